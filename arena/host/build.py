@@ -9,6 +9,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from msgspec import structs
+
 from arena.common.errors import HostError
 from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
@@ -51,7 +53,9 @@ def build(
     """Build in place, and validate the resulting files. `command` is as the entry wrote it."""
     folder, user = Path(program.folder), sandbox.new_user()
     reset_modes(folder, user)
-    launch = sandbox.wrap(user, program, limits, writable=True)
+    launch = sandbox.wrap(
+        user, structs.replace(program, stdout_to_stderr=True), limits, writable=True
+    )
     process = manager.start(launch)
     try:
         process.child.close_stdin()
@@ -87,7 +91,7 @@ def _supervise(
         on_wait()
         until = time.monotonic() + _TICK_S
         while not (ended := process.has_ended()) and time.monotonic() < until:
-            process.read(10)
+            process.read(10)  # This logs stderr, which has all of a build's output.
         clock.tick(watchdog.inspect(), _TICK_S)
         if not ended and (clock.out_of_time or clock.past_deadline):
             return f"did not end within {limits.build_ms} ms (limits.build_ms)."

@@ -11,6 +11,8 @@ from arena.host.sandbox import Launch
 
 _SETUP_TIMEOUT_MS = 60_000
 _REAP_TIMEOUT_S = 5
+# Enough to empty a pipe of 1 MB. There is a limit since a surviving child could write for ever.
+_MAX_FINAL_READS = 16
 
 
 class OutOfMemory(HostError):
@@ -57,7 +59,9 @@ class Process:
                 return False
             if not self.read_stderr():
                 time.sleep(0.002)
-        self.read_stderr()
+        for _ in range(_MAX_FINAL_READS):
+            if not self.read_stderr():
+                break
         return True
 
     def is_idle(self) -> bool:

@@ -91,7 +91,7 @@ class Runtime:
             if not self.unsandboxed:
                 program.environment.update(language.offline_environment)
         marker_files = tuple(path for each in LANGUAGES for path in each.marker_files)
-        return structs.replace(program, marker_files=marker_files, stdout_to_stderr=True)
+        return structs.replace(program, marker_files=marker_files)
 
 
 def prepare(

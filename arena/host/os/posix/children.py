@@ -31,7 +31,8 @@ def wrap_command(
     """Wrap a command in a shell that sets the stack size, runs `set_up` and prints an empty line.
 
     That line tells `Child.wait_for_start` that set-up succeeded, so any later failure is the
-    program's. The command is passed only as "$@", so the shell never parses it.
+    program's. The command is passed only as "$@", so the shell never parses it. With
+    `stdout_to_stderr`, the shell redirects stdout after printing the line.
     """
     stack = f"ulimit -S -s {min(stack_mb * 1024, hard_limit('stack') // 1024)}; "
     redirect = " >&2" if stdout_to_stderr else ""
@@ -74,7 +75,7 @@ class Child:
         isolation: Isolation,
         stdout_to_stderr: bool,
     ) -> None:
-        """Start the process. `wrap_command` redirects stdout, since the set-up needs it first."""
+        """Start the process. `stdout_to_stderr` is unused here, since `wrap_command` redirects."""
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), PIPE)
         options = {"env": environment, "cwd": folder, "pass_fds": inherited, **pipes}
         process = self._process = _start(argv, **options)
