@@ -17,8 +17,21 @@ _FINAL_HINT = "Settle a close result with a final on new shuffles."
 def summary(analysis: Analysis) -> str:
     if not len(analysis.counted.id):
         return "There are too few games to say anything: no block is complete yet."
-    sentences = _who_won(analysis), _explain_separate_intervals(analysis), _advice(analysis)
-    return " ".join(filter(None, sentences))
+    judged = analysis.for_verdict
+    sentences = _who_won(judged), _explain_separate_intervals(judged), _advice(judged)
+    return _describe_dependence(analysis) + " ".join(filter(None, sentences))
+
+
+def _describe_dependence(analysis: Analysis) -> str:
+    """Name the leader and the entrant whom it depends on, if there is one, and accuse neither."""
+    if not (found := analysis.fits.dependence):
+        return ""
+    leader, other = (analysis.plan.bots[bot].name for bot in (found.leader, found.other))
+    return (
+        f"{leader} is first in the table, but did better beside {other} than chance explains. "
+        "That can happen when one bot's style suits another. So the verdict leaves out the "
+        f"{count(int((~found.other_games).sum()), 'game')} that they shared. Without those, "
+    )
 
 
 def _who_won(analysis: Analysis) -> str:

@@ -14,6 +14,7 @@ from arena.common.errors import later_release_error
 from arena.hearts.record import Fault
 from arena.stats import ratings, standings
 from arena.stats.aggregates import Aggregates, aggregate_in_batches
+from arena.stats.dependence import Dependence, find_dependence
 from arena.stats.outcomes import METRICS, Flags, Floats, Outcomes
 from arena.stats.play_style import build_style_table, build_timing_table, sum_think_times
 from arena.stats.strength import Strength, contenders, estimate, estimate_score_and_wins
@@ -29,6 +30,20 @@ class FittedModels:
         self.strengths = estimate_score_and_wins(plan, counted)
         self.strengths["points"] = estimate(plan, counted, "points")
         self.log_strengths: Floats = ratings.fit(counted.bots, counted.places, len(plan.bots))
+        self.dependence: Dependence | None = None
+        self.without_pair: FittedModels | None = None
+        """The models without the games that the `dependence`'s two bots shared."""
+
+    @classmethod
+    def with_dependence_test(cls, plan: Plan, counted: Outcomes) -> Self:
+        """Fit the models, and fit them again without a pair's tables if the leader needs those."""
+        fits = cls(plan, counted)
+        strength = fits.strengths[plan.rank_by]
+        if found := find_dependence(plan, counted, strength):
+            fits.dependence, fits.without_pair = found, cls(plan, counted.rows(found.other_games))
+            without = fits.without_pair.strengths[plan.rank_by]
+            fits.strengths[plan.rank_by] = replace(strength, without_pair=without)
+        return fits
 
 
 @dataclass(frozen=True)
@@ -68,9 +83,16 @@ class Analysis:
         times = (each for part in parts for each in part.times.items() if each[0] in playing)
         faults = [fault for part in parts for fault in part.faults]
         timing = build_timing_table(plan, sum_think_times(times))
-        return cls(
-            plan, stored, counted, FittedModels(plan, counted), faults, stats, timing, **extra
-        )
+        fits = FittedModels.with_dependence_test(plan, counted)
+        return cls(plan, stored, counted, fits, faults, stats, timing, **extra)
+
+    @cached_property
+    def for_verdict(self) -> Self:
+        """The analysis without the games that a leader shared with an entrant it depends on."""
+        if not (self.fits.dependence and self.fits.without_pair):
+            return self
+        counted = self.counted.rows(self.fits.dependence.other_games)
+        return replace(self, counted=counted, fits=self.fits.without_pair)
 
     @property
     def complete(self) -> bool:

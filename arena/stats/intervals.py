@@ -42,9 +42,14 @@ def mean_with_bounds(values: Floats) -> tuple[float, float, float]:
     return mean, mean - half_width, mean + half_width
 
 
+def add_prior(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
+    """Return the covariance of means from 0 to 1, with the prior's share in each variance."""
+    return np.asarray(covariance + np.diag(_prior_squares(noise) / np.maximum(blocks, 1) ** 2))
+
+
 def gap_errors(covariance: Floats, blocks: Floats, noise: float = 1) -> Floats:
     """Return the standard error of every difference between two means from 0 to 1."""
-    own = np.diag(covariance) + _prior_squares(noise) / np.maximum(blocks, 1) ** 2
+    own = np.diag(add_prior(covariance, blocks, noise))
     errors: Floats = np.sqrt(np.maximum(own[:, None] + own - 2 * covariance, 0))
     return errors
 

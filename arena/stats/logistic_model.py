@@ -68,8 +68,9 @@ def _wins_against(own: Floats, others: Floats, rivals: Flags) -> tuple[Floats, F
     return (weight * three).sum(axis=1), slopes * rivals
 
 
+SCORE = _Model(_score_at, _score_against)
 LUCE = _Model(_wins_at, _wins_against)
-_MODELS = {"score": _Model(_score_at, _score_against), "win_rate": LUCE}
+_MODELS = {"score": SCORE, "win_rate": LUCE}
 
 Figures = tuple[Floats, Floats, Floats, Floats]
 """The versions' shares against the active bots, covariance, blocks and degrees of freedom."""

@@ -137,7 +137,7 @@ class Outcomes:
         ordered = np.broadcast_to(values, self.bots.shape).take(self._table_order)
         return np.asarray(np.einsum("tgs->ts", ordered.reshape(-1, GAMES_PER_TABLE, 4)), float)
 
-    def rows(self, chosen: Flags | slice) -> "Outcomes":
+    def rows(self, chosen: Flags | Integers | slice) -> "Outcomes":
         return Outcomes(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def with_ties_shared(self) -> "Outcomes":

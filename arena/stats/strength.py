@@ -33,13 +33,17 @@ class Strength:
     degrees_of_freedom: Floats
     active: list[int]
     """The bots that are ranked together. A replaced version's covariances may be missing."""
+    without_pair: "Strength | None" = None
+    """The estimates without the tables of a leader and an entrant whom it depends on, if any.
+    A lead is then significant only if it is so in these too."""
 
     def among(self, bots: Sequence[int]) -> "Strength":
         """Return the estimates of these bots alone, numbered in this order."""
         rows = list(bots)
         parts = self.share[rows], self.covariance[np.ix_(rows, rows)], self.blocks[rows]
+        active, without = [*range(len(rows))], self.without_pair and self.without_pair.among(rows)
         return Strength(
-            self.metric, self.ends, *parts, self.degrees_of_freedom[rows], [*range(len(rows))]
+            self.metric, self.ends, *parts, self.degrees_of_freedom[rows], active, without
         )
 
     @property
@@ -70,6 +74,9 @@ class Strength:
         low, high = np.sort(self._unscale(np.array(shares)), axis=0)
         return low, high
 
+    def covariance_with_prior(self) -> Floats:
+        return intervals.add_prior(self.covariance, self.blocks, self._noise)
+
     def gap_errors(self) -> Floats:
         return intervals.gap_errors(self.covariance, self.blocks, self._noise)
 
@@ -87,12 +94,24 @@ class Strength:
         """
         alpha = np.full(self.covariance.shape, intervals.ALPHA)
         # Holm's method stopped at this level, so exactly the significant pairs pass it.
-        undecided = math.comb(len(self.active), 2) - self.significant_leads().sum()
+        undecided = math.comb(len(self.active), 2) - self._test_leads().sum()
         alpha[np.ix_(self.active, self.active)] /= max(undecided, 1)
-        return self.gaps(alpha)
+        gaps, low, high = self.gaps(alpha)
+        if self.without_pair:
+            _, other_low, other_high = replace(
+                self.without_pair, active=self.active
+            ).corrected_gaps()
+            low, high = np.minimum(low, other_low), np.maximum(high, other_high)
+        return gaps, low, high
 
     def significant_leads(self) -> Flags:
         """Return whether the bot of each row is significantly ahead of that of each column."""
+        ahead = self._test_leads()
+        if self.without_pair:
+            ahead &= replace(self.without_pair, active=self.active).significant_leads()
+        return ahead
+
+    def _test_leads(self) -> Flags:
         own, ahead = self.among(self.active), np.zeros(self.covariance.shape, dtype=bool)
         among_active = np.ix_(self.active, self.active)
         ahead[among_active] = intervals.significant_leads(
