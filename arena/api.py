@@ -10,8 +10,10 @@ from typing import Any, cast
 from arena.common.errors import ArenaError, HostError, InputError, host_error
 from arena.common.progress import Progress
 from arena.common.text import join_words
-from arena.competition.sync import sync_before_run
-from arena.config import competitions, lineup
+from arena.competition.grading import class_to_grade
+from arena.competition.grading.command import Grades, Uploads, grade
+from arena.competition.sync import open_roster, sync_before_run
+from arena.config import competitions, lineup, loading
 from arena.config.api_arguments import check_arguments
 from arena.config.race_options import parse_choices
 from arena.config.settings import Conditions, Config, ExecutionConfig, seed_text
@@ -34,6 +36,7 @@ from arena.store.run_database import RunStore, is_run, stored_plan
 __all__ = [
     "ArenaError",
     "Comparison",
+    "Grades",
     "HostError",
     "InputError",
     "Interrupted",
@@ -43,6 +46,7 @@ __all__ = [
     "Run",
     "compare",
     "decisions",
+    "grades",
     "load",
     "race",
     "report",
@@ -202,6 +206,32 @@ def race(
 
 
 @check_arguments
+def grades(
+    competition: PathLike,
+    *,
+    into: PathLike | None = None,
+    column: str | None = None,
+    to: PathLike | None = None,
+    feedback: PathLike | None = None,
+    games: int | None = None,
+    workers: int | None = None,
+    fresh: bool = False,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Grades:
+    """Play or update a competition's grading run, and write the files, as `arena grades` does."""
+    folder, uploads = Path(competition), Uploads(_path(into), column, _path(to), _path(feedback))
+    with _host_errors():
+        with open_roster(folder) as db:
+            config = loading.load(folder / competitions.CONFIG, allow_empty=True)
+            config = config.with_overrides(workers, games, None)
+            hints = RecoveryHints("--fresh moves this run aside and grades everybody again")
+            graded = class_to_grade.read(db, config, hints, fresh, cluster)
+        with _keeping_games(graded.request.folder):
+            return grade(graded, uploads, progress or Progress())
+
+
+@check_arguments
 def review(
     run: PathLike,
     bot: str | None = None,
@@ -265,11 +295,18 @@ def _play_in_new_folder(
 
 
 def _play(request: RunRequest, progress: Progress) -> Run:
-    try:
+    with _keeping_games(request.folder):
         return runner.play(request, progress)
+
+
+@contextmanager
+def _keeping_games(folder: Path) -> Iterator[None]:
+    """Turn Ctrl-C into `Interrupted`, once the run in this folder has begun."""
+    try:
+        yield
     except KeyboardInterrupt:
-        if is_run(request.folder):
-            raise Interrupted(request.folder) from None
+        if is_run(folder):
+            raise Interrupted(folder) from None
         raise
 
 

@@ -26,6 +26,8 @@ NAMES = (
     "packages",
     "site",
     "stepping",
+    "dependence",
+    "marks",
 )
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -14,6 +14,8 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 from helpers import ARENA, RecordingProgress, arena_frames, cli, processes_of, rows, wait_for, write
+from werkzeug.datastructures import FileStorage
+from werkzeug.test import encode_multipart
 
 from arena.competition import create, invitations
 from arena.hearts import shuffle
@@ -85,6 +87,12 @@ class Guest:
     def post(self, path, **fields):
         form = {"Content-Type": "application/x-www-form-urlencoded"}
         return self.ask("POST", path, urlencode({"token": self.token} | fields), form)
+
+    def post_file(self, path, name, content, **fields):
+        file = FileStorage(io.BytesIO(content.encode()), "file.csv")
+        boundary, body = encode_multipart({"token": self.token, name: file} | fields)
+        headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+        return self.ask("POST", path, body, headers)
 
     def api(self, method, path, body=None):
         return self.ask(method, f"/api{path}", body, {"Authorization": f"Bearer {self.secret}"})

@@ -191,4 +191,5 @@ def import_(
     with suppress(InputError):
         has_run = is_run(find_run_folder(loading.load(config, False, other_machine=True), to))
     next_step = f"Next: arena run {shell.format_command(config)}" + " --update" * has_run
+    next_step += f"\nOr, for marks: {shell.format_command('arena', 'grades', to)}"
     echo(f"\n{totals}. " + ("Nothing was changed." if dry_run else next_step))

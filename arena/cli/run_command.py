@@ -1,6 +1,8 @@
 """The `arena run` command."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,13 +50,21 @@ def run(
     if dry_run:
         show_plan(tournament_request.build(config, Display(), **flags))
         return
+    with resumable(), Display() as display:
+        result = api.run(config, progress=display, **flags)
+    show_results(result)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """On Ctrl-C, exit with the command that resumes the run."""
+    from arena import api
+
     try:
-        with Display() as display:
-            result = api.run(config, progress=display, **flags)
+        yield
     except api.Interrupted as stop:
         words = [word for word in sys.argv[1:] if word != "--fresh"]
         kept = f"Interrupted. The finished games are kept in {stop.folder}."
         exit_with(130, f"{kept}\nTo resume: {shell.format_command('arena', *words)}")
     except KeyboardInterrupt:
         exit_with(130, NOT_STARTED)
-    show_results(result)

@@ -21,12 +21,16 @@ from arena.store.text_limits import FORFEIT_LOGS
 _MAX_FORFEITERS = 10
 
 
-def show_results(run: Run) -> None:
+def show_overview(run: Run) -> None:
     for part in run.overview():
         if isinstance(part, Table):
             _show_table(part)
         else:
             echo(part)
+
+
+def show_results(run: Run) -> None:
+    show_overview(run)
     _show_faults(run)
     for name, reason in run.skipped.items():
         echo(f"Left out: {name}: {_shorten(reason)}")
@@ -35,7 +39,7 @@ def show_results(run: Run) -> None:
     if (feedback_folder := run.folder / feedback.FOLDER).is_dir():
         echo(f"Feedback for each entrant: {feedback_folder}")
     if len(run.entrants) and run.entrants["source"].any():
-        echo(f"Grades: {run.folder / 'entrants.csv'}")
+        echo(f"Entrants: {run.folder / 'entrants.csv'}")
     echo(f"Report: {run.folder / 'report.html'}")
     echo()
     for caution in run.cautions:

@@ -170,11 +170,19 @@ def write(path: Path, content: str | bytes) -> None:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def write_user_path(path: Path, content: bytes) -> None:
+def make_private(path: Path) -> None:
+    """Keep other accounts out of a file or folder, on drives that have permissions."""
+    with suppress(PermissionError):
+        path.chmod(path.stat().st_mode & stat.S_IRWXU)
+
+
+def write_user_path(path: Path, content: bytes, private: bool = False) -> None:
     """Write to a path that the user named. A link, pipe or device is written to, not replaced."""
     if path.is_symlink() or (path.exists() and not path.is_file()):
         with writing(path):
             path.write_bytes(content)
     else:
         remove_drafts(path.parent, name=path.name)
-        write(path, content)
+        with replacing(path) as draft:
+            draft.touch(0o600 if private else 0o666)
+            draft.write_bytes(content)

@@ -58,10 +58,14 @@ def spreadsheet_csv(rows: Iterable[Sequence[str]], keys: Collection[str] = ()) -
     return sheet.encode("ascii" if sheet.isascii() else "utf-8-sig")
 
 
+def escape_formula(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
 def _escape_cell(text: str, is_key: bool) -> str:
-    if _FORMULA.match(text):
-        return f"'{text}"
-    return f"{text}\t" if not is_key and _ALTERED_AS_NUMBER.fullmatch(text) else text
+    return (
+        f"{text}\t" if not is_key and _ALTERED_AS_NUMBER.fullmatch(text) else escape_formula(text)
+    )
 
 
 def unescape_cell(cell: str) -> str:

@@ -8,7 +8,7 @@ import jinja2
 from arena.common import disk, times
 from arena.common.text import one_line
 from arena.config import loading
-from arena.config.competitions import CONFIG
+from arena.config.competitions import CONFIG, GRADES, SIMILAR
 from arena.config.settings import Config, ExecutionConfig, MachineConfig
 from arena.devtools import starters
 from arena.entries import windows_paths
@@ -35,12 +35,20 @@ def create_competition(path: Path) -> None:
         CONFIG: _render("config.yaml", name=starters.quote(name)),
     }
     starters.require_free(path, texts)
-    gitignore = path / ".gitignore"
-    before = gitignore.read_bytes() if gitignore.exists() else b""
-    if _GITIGNORE not in before:
-        disk.write_user_path(gitignore, before + _GITIGNORE)
+    _add_to_gitignore(path, _GITIGNORE)
     create_database(path)
     starters.write_all(path, texts)
+
+
+def keep_grades_out_of_git(path: Path) -> None:
+    _add_to_gitignore(path, f"\n# For the teacher alone.\n/{GRADES}*\n/{SIMILAR}*\n".encode())
+
+
+def _add_to_gitignore(path: Path, lines: bytes) -> None:
+    gitignore = path / ".gitignore"
+    before = gitignore.read_bytes() if gitignore.exists() else b""
+    if lines not in before.replace(b"\r\n", b"\n"):
+        disk.write_user_path(gitignore, before + lines)
 
 
 def read_example() -> str:

@@ -114,7 +114,7 @@ class CompetitionFolder:
             return
         changed = config.describe_changes(plan)
         if changed and any(map(was_handed_in, plan.bots)):
-            # Don't suggest a new ladder once there is a final, whose grades depend on the ladder.
+            # Don't suggest a new ladder once there is a final, whose results depend on the ladder.
             alternative = "" if final else f", or {new_ladder_hint(run)}"
             raise InputError(
                 f"Entrants have played under other conditions: {'; '.join(changed)}. Undo that in "

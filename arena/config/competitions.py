@@ -18,6 +18,7 @@ from arena.store.run_folder import RESULTS, SITE
 CONFIG = "config.yaml"
 ENTRIES = "entries"
 REPLACED = "replaced"
+GRADES, SIMILAR = "grades.csv", "similar.csv"
 _FOLDERS_WITH_ENTRIES = (ENTRIES, REPLACED, SITE, RESULTS.name)
 
 

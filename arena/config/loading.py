@@ -15,7 +15,7 @@ from arena.common import times
 from arena.common.errors import InputError, did_you_mean
 from arena.common.limits import Limits
 from arena.common.text import one_line
-from arena.config import lineup, python_values, yaml_tree
+from arena.config import lineup, marks, python_values, yaml_tree
 from arena.config.lineup import Context
 from arena.config.settings import (
     MAX_GAMES_PER_BOT,
@@ -40,7 +40,7 @@ from arena.store.plan import Audience
 from arena.store.run_database import is_run
 
 KEYS = (
-    *("bots", "baselines", "name", "format", "field"),
+    *("bots", "baselines", "marks", "name", "format", "field"),
     *("games_per_bot", "rank_by", "seed", "workers", "report"),
     *("sandbox", "mounts", "python", "package_index", "limits", "rules", "final"),
     *("deadline", "submissions_per_day", "upload_mb", "stored_mb"),
@@ -95,7 +95,7 @@ _CHOICES = {
 def load(
     source: Source, with_bots: bool = True, other_machine: bool = False, allow_empty: bool = False
 ) -> Config:
-    """Load a config. Unless `with_bots`, ignore `bots`, `baselines`, `field` and `final`.
+    """Load a config. Unless `with_bots`, ignore the keys that name bots, and `final`.
 
     `other_machine` means that this is not the organiser's machine, so a missing mount or Python is
     only a warning. With `allow_empty`, a glob may match nothing.
@@ -229,6 +229,7 @@ def _read_line_up(context: Context, root: Node, nodes: dict[str, Node], has_fiel
         passed_over=tuple(context.passed_over),
         renamed=tuple(context.renamed),
         withdrawn=tuple(each for each in withdrawn.values() if each.name not in names),
+        marks=marks.read_marks(context, nodes.get("marks")),
     )
 
 

@@ -119,6 +119,8 @@ class LineUp:
     renamed: tuple[str, ...] = ()
     """A warning for each bot that was renamed because of a name clash."""
     withdrawn: tuple[SkippedEntry, ...] = ()
+    marks: tuple[tuple[Entry, float], ...] = ()
+    """The reference bots of a grading run, each with its mark. They play in no other run."""
 
     @property
     def everyone(self) -> tuple[Entry, ...]:

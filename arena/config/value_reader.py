@@ -112,6 +112,15 @@ class Reader:
             return low
         return number
 
+    def number(self, node: Node, what: str, low: int, high: int) -> float:
+        text = (node.text or "").strip()
+        if not (_NUMBER.fullmatch(text) and low <= float(text) <= high):
+            self.problem(
+                node, f"{what} must be a number from {low:,} to {high:,}, not {_quote(node)}."
+            )
+            return math.nan
+        return float(text)
+
     def choice(self, node: Node, what: str, choices: Sequence[str]) -> str:
         word = normalize_keyword(node.text or "")
         if "off" in choices and _FLAGS.get(word) is False:

@@ -81,7 +81,7 @@ def _detect_at_top(members: list[Member]) -> Result | None:
         files = [m for m in files if not discovery.is_ignorable(PurePosixPath(m.path), False)]
     for member in files:
         if member.path.lower() in contents.MANIFESTS:
-            deeper = [p for p in _own_files(members) if discovery.is_manifest(basename(p))]
+            deeper = [p for p in own_files(members) if discovery.is_manifest(basename(p))]
             return Result(members, member, other_bots=tuple(path for path in deeper if "/" in path))
     if len(files) != 1:
         return None
@@ -96,7 +96,7 @@ def _search(members: list[Member]) -> Result | Member:
     """Search all files for the bot. Return it, or the archive to search next."""
     own = _strip_txt_suffixes(build_artifacts.exclude(members))
     contents.check_size(own)
-    files = _own_files(own)
+    files = own_files(own)
     manifests = [path for path in files if discovery.is_manifest(basename(path))]
     depth = min((path.count("/") for path in manifests), default=contents.MAX_DEPTH + 1)
     mains = _find_candidates(files)
@@ -132,7 +132,7 @@ def _strip_txt_suffixes(members: list[Member]) -> list[Member]:
     return [replace(m, path=m.path[:-4]) if m.path in misnamed else m for m in members]
 
 
-def _own_files(members: list[Member]) -> Files:
+def own_files(members: list[Member]) -> Files:
     """Return the files without tests, examples and third-party code, unless no source is left."""
     files = {member.path: member for member in members if member.link is None}
     own = {path: member for path, member in files.items() if not _NOT_THE_BOT.search(path)}
@@ -178,7 +178,7 @@ def _from_manifest(members: list[Member], paths: list[str], mains: list[str]) ->
 def _from_main(members: list[Member], main: _Candidate) -> Result:
     """Use a main file. The root is its project's folder, or the top one with non-document files."""
     root = dirname(main.path)
-    files = _own_files(members)
+    files = own_files(members)
     # Widen the root for loose sources, or for a project that refers to a sibling project.
     if main.path not in main.language.projects(files) or b'"..' in files[main.path].head():
         needed = [m.path for m in members if not discovery.is_document(m.path)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.common.disk import relative_path
+from arena.config.competitions import ENTRIES, GRADES, REPLACED, SIMILAR
 from arena.config.settings import ExecutionConfig
 from arena.entries.entry import Entry
 from arena.store.run_folder import RESULTS, SITE, holds_run
@@ -21,7 +22,7 @@ def private_paths(execution: ExecutionConfig, run: Path | None) -> set[Path]:
 
 def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable[str]) -> set[Path]:
     """Return the paths that a sandbox must hide, even inside a mount or a runtime's folder."""
-    names = (RESULTS.name, "entries", "replaced", SITE, *sources)
+    names = (RESULTS.name, ENTRIES, REPLACED, SITE, GRADES, SIMILAR, *sources)
     paths = {path.resolve() for path in (RESULTS, *(execution.base / name for name in names))}
     # Don't hide a folder that contains a mount or the bots' Python, which bots need.
     python = Path(execution.machine.python or sys.executable)

@@ -9,7 +9,15 @@ from arena.common.text import spreadsheet_csv
 from arena.stats.analysis import Analysis
 
 ONLY_WITH_ROWS = ("packages", "skipped")
-FOR_SPREADSHEETS = ("entrants", "standings", "differences", "versions", "skipped", "faults")
+FOR_SPREADSHEETS = (
+    "entrants",
+    "standings",
+    "differences",
+    "versions",
+    "skipped",
+    "faults",
+    "marks",
+)
 """The tables that a teacher opens. The others are for programs, and are plain UTF-8."""
 # Programs join the files on these columns, so a ranked bot's name must be the same in every file.
 _KEY_COLUMNS = ("bot", "other")
@@ -37,8 +45,10 @@ def common_tables(analysis: Analysis) -> dict[str, pd.DataFrame]:
 
 def file_content(name: str, table: pd.DataFrame) -> bytes:
     """Return the content of the file for the table called `name`."""
-    if name not in FOR_SPREADSHEETS:
-        return csv_text(table).encode()
+    return for_spreadsheet(table) if name in FOR_SPREADSHEETS else csv_text(table).encode()
+
+
+def for_spreadsheet(table: pd.DataFrame) -> bytes:
     texts = parse(csv_text(table))
     return spreadsheet_csv([[*texts.columns], *texts.to_numpy().tolist()], _KEY_COLUMNS)
 

@@ -23,7 +23,8 @@ def build_table(analysis: Analysis) -> pd.DataFrame:
         (f"vs_{name}{suffix}", name, key) for name in baselines for suffix, key in _BOUNDS.items()
     ]
     rejected = {
-        each.name: f"Its newest version could not play: {_reason(each)}" for each in plan.rejected
+        each.name: f"Its newest version could not play: {describe_failure(each)}"
+        for each in plan.rejected
     }
     points = ["points"] * (plan.rank_by == "points")
     rows = []
@@ -32,7 +33,7 @@ def build_table(analysis: Analysis) -> pd.DataFrame:
         row = _row(bot, "ranked", rejected.get(bot.name, ""))
         row |= {key: standings.at[index, key] for key in ("rank", "score", *points)}
         rows.append(row | {column: versus[bot.name, name][key] for column, name, key in figures})
-    rows += [_row(each, "broken", _reason(each)) for each in plan.skipped]
+    rows += [_row(each, "broken", describe_failure(each)) for each in plan.skipped]
     rows += [_row(each, "withdrawn", each.reason) for each in plan.withdrawn]
     numbers = ["score", *(column for column, _, _ in figures), *points]
     table = pd.DataFrame(rows, columns=list(dict.fromkeys([*_COLUMNS, *numbers])))
@@ -51,7 +52,7 @@ def _row(bot: BotVersion | SkippedEntry, status: str, reason: str = "") -> dict[
     return dict(zip(_COLUMNS, [*texts, hand_in.late, status, reason], strict=False))
 
 
-def _reason(entry: SkippedEntry) -> str:
+def describe_failure(entry: SkippedEntry) -> str:
     """Return why an entry could not play, on one line. skipped.csv has more of its output."""
     last = main_error_line(entry.output)
     return " ".join([*entry.reason.splitlines(), *[f"It printed: {last}"] * bool(last)])

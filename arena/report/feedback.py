@@ -15,7 +15,6 @@ from arena.hearts import shuffle
 from arena.report import csv_files, feedback_readme, logs
 from arena.report.profiles import Profile
 from arena.report.public_view import as_seen_from, public_names
-from arena.stats.analysis import Analysis
 from arena.store import game_pack
 from arena.store.game_pack import GamePack, PackedGame
 from arena.store.plan import Plan
@@ -34,18 +33,20 @@ _Tables = dict[str, pd.DataFrame]
 
 
 def build_writers(
-    store: RunStore, analysis: Analysis, tables: _Tables, profiles: list[Profile]
+    store: RunStore, tables: _Tables, profiles: list[Profile], readmes: dict[str, str]
 ) -> Iterator[Callable[[], None]]:
-    """Yield a function for each feedback folder, which writes that folder."""
-    plan = store.plan
+    """Yield a function for each of the `readmes`, which writes the folder of the bot of that name.
+
+    Only the bots in `profiles` get their games. A withdrawn bot gets no new folder.
+    """
+    plan, by_name = store.plan, {profile.bot.name: profile for profile in profiles}
     folders = {name: store.folder / FOLDER / each for name, each in _folder_names(plan).items()}
-    for profile in profiles[: plan.entrants]:
-        yield partial(_write_folder, store, analysis, tables, profile, folders[profile.bot.name])
-    absent = {each.name: feedback_readme.for_removed(plan, each) for each in plan.withdrawn}
-    absent = {name: text for name, text in absent.items() if folders[name].is_dir()}
-    absent |= {each.name: feedback_readme.for_skipped(plan, each) for each in plan.skipped}
-    for name in absent.keys() - {profile.bot.name for profile in profiles}:
-        yield partial(_write_readme_only, folders[name], absent[name])
+    withdrawn = {each.name for each in plan.withdrawn} - {each.name for each in plan.skipped}
+    for name, readme in readmes.items():
+        if name in by_name:
+            yield partial(_write_folder, store, tables, by_name[name], readme, folders[name])
+        elif name not in withdrawn or folders[name].is_dir():
+            yield partial(_write_readme_only, folders[name], readme)
 
 
 def _write_readme_only(folder: Path, readme: str) -> None:
@@ -65,7 +66,7 @@ def _folder_names(plan: Plan) -> dict[str, str]:
 
 
 def _write_folder(
-    store: RunStore, analysis: Analysis, tables: _Tables, profile: Profile, folder: Path
+    store: RunStore, tables: _Tables, profile: Profile, readme: str, folder: Path
 ) -> None:
     plan, bot, budget = store.plan, profile.bot, TextBudget(MAX_TEXT_BYTES, _size)
     names = public_names(plan) | {bot.name: bot.name}
@@ -77,14 +78,15 @@ def _write_folder(
         sample = itertools.takewhile({game.id for game in games}.__contains__, order)
         pack = msgspec.structs.replace(pack, sample_size=len([*sample]))
     disk.write(folder / game_pack.FILE, msgspec.msgpack.encode(pack))
-    chosen = {name: tables[name][tables[name]["bot"] == bot.name] for name in _PER_BOT_TABLES}
+    per_bot = (name for name in _PER_BOT_TABLES if name in tables)
+    chosen = {name: tables[name][tables[name]["bot"] == bot.name] for name in per_bot}
     chosen["games"] = tables["games"][tables["games"]["game"].isin([game.id for game in games])]
     for name, rows in chosen.items():
         shown = _anonymise(rows, names) if plan.report == "anonymous" else rows
         disk.write(folder / f"{name}.csv", csv_files.file_content(name, shown))
     _remove_logs(folder, keep=[bot.folder])
     logs.write_bot(store, profile.number, folder)
-    readme = feedback_readme.for_ranked(store.folder, analysis, profile, games)
+    readme += feedback_readme.describe_folder(profile, games)
     if budget.exceeded:
         readme += f"Its notes exceed {MAX_TEXT_BYTES // MB} MB, so some games here lack them.\n"
     disk.write(folder / _README, readme)

@@ -16,16 +16,24 @@ from arena.store.plan import BotVersion, Plan, SkippedEntry
 from arena.store.run_folder import BOTS
 from arena.store.text_limits import FORFEIT_LOGS
 
-_CHECK_HINT = "`arena check` finds such faults on your own machine."
+CHECK_HINT = "`arena check` finds such faults on your own machine."
 _POINTS_NOTE = (
     "Points a deal decide the rank, and fewer are better. A lead is the points saved a deal."
 )
 
 
-def for_skipped(plan: Plan, entry: SkippedEntry) -> str:
+def compose_all(run: Path, analysis: Analysis, profiles: list[Profile]) -> dict[str, str]:
+    """Return a tournament's text for each bot, by name, without `describe_folder`."""
+    plan = analysis.plan
+    texts = {each.name: for_removed(plan, each) for each in plan.withdrawn}
+    texts |= {each.name: _for_skipped(plan, each) for each in plan.skipped}
+    return texts | {each.bot.name: _for_ranked(run, analysis, each) for each in profiles}
+
+
+def _for_skipped(plan: Plan, entry: SkippedEntry) -> str:
     opening = f"{entry.name} was left out of {plan.name}, because it could not play:"
     return "\n".join(
-        [opening, "", entry.full_reason, "", _CHECK_HINT, *_pseudonym_line(plan, entry.name), ""]
+        [opening, "", entry.full_reason, "", CHECK_HINT, *_pseudonym_line(plan, entry.name), ""]
     )
 
 
@@ -47,7 +55,7 @@ def _rejection_lines(plan: Plan, bot: BotVersion) -> Iterator[str]:
         if each.name == bot.name:
             yield f"YOUR NEWEST VERSION (hash {each.hash or 'unknown'}) COULD NOT PLAY:"
             yield f"  {each.full_reason}".replace("\n", "\n  ")
-            yield f"The version before it stands, and all below is about that. {_CHECK_HINT}"
+            yield f"The version before it stands, and all below is about that. {CHECK_HINT}"
             yield ""
 
 
@@ -90,21 +98,14 @@ def _rank_line(analysis: Analysis, profile: Profile) -> str:
     )
 
 
-def for_ranked(
-    run: Path, analysis: Analysis, profile: Profile, games: tuple[PackedGame, ...]
-) -> str:
+def _for_ranked(run: Path, analysis: Analysis, profile: Profile) -> str:
     plan, bot, row = analysis.plan, profile.bot, profile.standing
     assert row
     lines = [
         f"{bot.name} in {plan.name}" + ("" if analysis.complete else " (unfinished)"),
         *_pseudonym_line(plan, bot.name),
         *_rejection_lines(plan, bot),
-        f"Entry hash: {bot.hash}",
-        f"It ran as: {one_line(shlex.join(bot.run))}",
-        *[f"Its packages: {', '.join(bot.packages)}"] * bool(bot.packages),
-        *bot.remarks,
-        *bot.unmet,
-        "",
+        *entry_lines(bot),
         _rank_line(analysis, profile),
         *(
             f"{formatting.METRIC_LABELS[m].capitalize()}: {formatting.figure(row[m], m)} "
@@ -116,22 +117,53 @@ def for_ranked(
         *(f"Note: {caution}" for caution in ranking_verdict.cautions(analysis)),
         "",
         *_history_lines(profile, stage_history.metric(plan)),
-        f"{'How it plays':<36}{'yours':>8}{'median':>8}",
-        *(f"{label:<36}{own:>8}{others:>8}" for label, own, others in profile.traits),
+        *style_lines(profile, "median"),
+        *fault_lines(run, plan, profile),
+    ]
+    return "\n".join([*lines, ""])
+
+
+def entry_lines(bot: BotVersion) -> list[str]:
+    return [
+        f"Entry hash: {bot.hash}",
+        f"It ran as: {one_line(shlex.join(bot.run))}",
+        *[f"Its packages: {', '.join(bot.packages)}"] * bool(bot.packages),
+        *bot.remarks,
+        *bot.unmet,
         "",
     ]
+
+
+def style_lines(profile: Profile, others_heading: str) -> list[str]:
+    rows = [("How it plays", "yours", others_heading), *profile.traits]
+    width = max(8, len(others_heading) + 2)
+    return [*(f"{label:<36}{own:>8}{others:>{width}}" for label, own, others in rows), ""]
+
+
+def fault_lines(run: Path, plan: Plan, profile: Profile) -> list[str]:
+    """Describe the bot's first forfeit with its likely fix, if it has one."""
+    if not profile.faults:
+        return []
+    bot, (game, fault) = profile.bot, profile.faults[0]
+    evidence = fault.cause, fault.output, fault.details
+    symptoms = Symptoms(run / BOTS / bot.folder, bot, plan.limits, bot.run, *evidence, plan.gaps)
+    return [
+        f"It forfeited {count(len(profile.faults), 'game')}. The first was game {game} "
+        f"({fault.kind}):",
+        f"  {fault.full_message}".replace("\n", "\n  "),
+        f"Likely fix: {suggest_fix(fault.kind, symptoms)}",
+        "",
+    ]
+
+
+def describe_folder(profile: Profile, games: tuple[PackedGame, ...]) -> str:
+    """Say which games and logs the folder has, and how to look at them."""
+    lines = []
     if profile.faults:
-        example, fault = profile.faults[0]
-        evidence = fault.cause, fault.output, fault.details
-        symptoms = Symptoms(
-            run / BOTS / bot.folder, bot, plan.limits, bot.run, *evidence, plan.gaps
-        )
+        example = profile.faults[0][0]
         lines += [
-            f"It forfeited {count(len(profile.faults), 'game')}; faults.csv lists them. The first "
-            f"was game {example} ({fault.kind}):",
-            f"  {fault.full_message}".replace("\n", "\n  "),
-            f"Likely fix: {suggest_fix(fault.kind, symptoms)}",
-            f"Its log is in {bot.log_path(example)}",
+            "faults.csv lists its forfeits.",
+            f"The first one's log is in {profile.bot.log_path(example)}",
             *[f"Only its first {FORFEIT_LOGS} forfeits have a log."]
             * (len(profile.faults) > FORFEIT_LOGS),
             "",

@@ -72,7 +72,7 @@ def add_finalists(config: Config, out: Path, fresh: bool, progress: Progress) ->
         plan, kind = store.plan, kind_of(store.plan)
         if not kind.has_standings:
             raise InputError(
-                f"final: {run} is a {kind.name}, which has its winner. Give a tournament."
+                f"final: {run} is a {kind.name}, which has no standings. Give a tournament."
             )
         analysis = kind.analyse(plan, store.games())
         if not fresh and (begun := stored_plan(out)) and legacy.has_old_estimator(begun):

@@ -55,8 +55,18 @@ class Changes:
         yield from (f"the bot {self.plan.bots[bot].name} is gone" for bot in self.removed)
 
 
-def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating: bool) -> Changes:
-    """Compare a line-up with the run's. Only `updating` retries earlier machine faults."""
+def compare(
+    plan: Plan,
+    line_up: LineUp,
+    private: Collection[Path],
+    *,
+    updating: bool,
+    retry_all: bool = False,
+) -> Changes:
+    """Compare a line-up with the run's.
+
+    `updating` retries the entries that failed for a machine fault, and `retry_all` all that failed.
+    """
     inspected = {entry.name: inspect_entry(entry, private, set()) for entry in line_up.everyone}
     digests = {name: each.hash for name, each in inspected.items()}
     index_of = entry_matching.match_entries(plan, line_up.everyone, digests)
@@ -79,7 +89,7 @@ def compare(plan: Plan, line_up: LineUp, private: Collection[Path], *, updating:
             if before.options == entry.options:
                 continue
         retry = updating and failed and (failed.machine_fault or failed.options != entry.options)
-        if failed and failed.hash == now.hash and not retry:
+        if failed and failed.hash == now.hash and not (retry or retry_all):
             changes.still_broken.append(failed)
         elif index is not None:
             changes.replaced[index] = entry

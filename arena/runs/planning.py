@@ -40,7 +40,7 @@ def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
     plan = Plan(
         name=config.name,
         kind=request.kind.name,
-        settings=request.kind.settings,
+        settings=request.kind.settings | request.kind.adjustable_settings,
         format=config.format.name,
         rules=config.execution.conditions.rules,
         limits=config.execution.conditions.limits,
@@ -78,7 +78,7 @@ def refuse_broken(
     """
     names = {each.name for each in broken}
     entrants = {each.name for each in everyone if each.ranked and not each.baseline}
-    can_go_on = names < entrants
+    can_go_on = names < entrants or (names == entrants and not request.kind.needs_an_entrant)
     if can_go_on:
         broken = [each for each in broken if each.name not in optional]
     if can_go_on and request.skip_broken:

@@ -53,12 +53,15 @@ def continue_plan(
     if config.rank_by != plan.rank_by and 1 in stored:
         plan = replace(plan, earlier_rank_by=(*plan.earlier_rank_by, plan.rank_by))
     report = config.report or ("full" if config.line_up else plan.report)
+    plan = replace(plan, settings=plan.settings | request.kind.adjustable_settings)
     return pseudonyms.assign(replace(plan, name=config.name, rank_by=config.rank_by, report=report))
 
 
 def _compare_line_up(request: RunRequest, line_up: LineUp, store: RunStore) -> Changes:
     private = private_files.private_paths(request.config.execution, request.folder)
-    return line_up_changes.compare(store.plan, line_up, private, updating=request.update)
+    return line_up_changes.compare(
+        store.plan, line_up, private, updating=request.update, retry_all=request.retry_broken
+    )
 
 
 def _check_changes(request: RunRequest, store: RunStore) -> Changes | None:

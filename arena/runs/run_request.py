@@ -43,3 +43,7 @@ class RunRequest:
     """The folders of the bots that are known to start. The runner adds each bot that passes."""
     builds: Path | None = None
     """The folder of reusable builds. See `Workspace.builds`."""
+    private: bool = False
+    """Whether only this account may read the run's folder."""
+    retry_broken: bool = False
+    """Whether an update tries every broken entry again, even if nothing about it has changed."""

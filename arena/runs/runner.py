@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.common import guards
+from arena.common import disk, guards
 from arena.common.errors import InputError
 from arena.common.progress import Progress
 from arena.common.text import count, join_words
@@ -20,7 +20,6 @@ from arena.entries.entry import Entry
 from arena.host import entry_installation, private_files
 from arena.host.os import raise_fd_limit
 from arena.host.workspace import Workspace
-from arena.report import verdict
 from arena.runs import bot_copies, executors, output_files, planning, resuming
 from arena.runs.results import Run
 from arena.runs.run_request import RunRequest
@@ -39,14 +38,14 @@ def play(request: RunRequest, progress: Progress) -> Run:
     out, runner = request.folder, _Runner(request, progress)
     factory = executors.open_factory(request, progress)
     with factory as make_executor, run_folder.claim(out, request.fresh) as aside:
+        if request.private:
+            disk.make_private(out)
         plan, unfinished = runner.resume() if is_run(out) else (runner.begin(), True)
         if aside:
             progress.say(f"The old run is now in {aside}.")
             _warn_of_known_shuffles(aside, plan, progress)
-        for each in plan.skipped:
-            progress.warn(f"{each.name} is left out: {each.full_reason}")
-        for each in plan.rejected:
-            progress.warn(f"{verdict.describe_rejection(plan, each)}: {each.full_reason}")
+        for warning in request.kind.describe_absent(plan):
+            progress.warn(warning)
         request.kind.warn_about_plan(plan, progress)
         with RunStore(out, write=True) as store:
             entering = plan.bots[len(store.plan.bots) :]

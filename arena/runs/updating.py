@@ -174,7 +174,7 @@ def _number_versions(plan: Plan, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def _list_withdrawn(plan: Plan, changes: Changes) -> tuple[SkippedEntry, ...]:
-    """List the withdrawn entries, so that every submitter keeps a row in the grades."""
+    """List the withdrawn entries, so that every submitter keeps a row in entrants.csv."""
     line_up = changes.line_up
     listed = {entry.name for entry in (*changes.added, *changes.known.values(), *line_up.bots)}
     # Keep the removed files' hash, to recognise them if they are resubmitted.

@@ -1,4 +1,4 @@
-"""Keep the ladder up to date, and play the final. Only this service writes the site's runs.
+"""Keep the ladder up to date, play the final, and grade. Only this writes the site's runs.
 
 It stores accepted uploads in `entries/`, and then plays an update, as `arena run --update`
 would. When something changes, it interrupts the update and begins the next, which resumes the
@@ -17,6 +17,7 @@ from msgspec import structs
 from arena.common.errors import ArenaError, InputError
 from arena.common.progress import Progress
 from arena.competition import entry_folder, sync
+from arena.competition.grading import orders
 from arena.competition.roster.people import Roster
 from arena.competition.site_setup import CompetitionFolder, new_ladder_hint
 from arena.config.competitions import CONFIG, ENTRIES, was_handed_in
@@ -27,6 +28,7 @@ from arena.runs import finals, output_files, runner
 from arena.runs.fair_game_order import BotSpeeds, PlayRestart
 from arena.runs.kinds.tournament import TournamentKind
 from arena.runs.run_request import RecoveryHints, RunRequest
+from arena.services import grading
 from arena.services.results_snapshot import are_all_withdrawn
 from arena.store import pseudonyms, run_folder
 from arena.store.competition_database import CompetitionDatabase, rewriting_key
@@ -71,7 +73,7 @@ class LadderService:
         self._retest_at = 0.0
 
     def has_changes(self) -> bool:
-        if self._interrupted or self._due_final() != self._final:
+        if self._interrupted or self._due_final() != self._final or orders.find_due(self._db):
             return True
         to_file = self._db.entries_version() != self._version or bool(self._db.uploads("passed"))
         return self._has_settled() and (to_file or self._files != self._files_at_update)
@@ -107,6 +109,8 @@ class LadderService:
             finally:
                 self._files_at_update = self._files = self._scan_files()
             config = self._competition.config(with_bots=True)
+        if order := orders.find_due(db):
+            grading.carry_out(self._competition, db, order)
         for build in self._competition.builds.glob("*"):
             if time.time() - build.stat().st_mtime > _UNUSED_BUILD_S:
                 disk_usage.remove_tree(str(build))

@@ -7,6 +7,7 @@ import flask
 from arena.common.errors import InputError
 from arena.common.text import join_words, spreadsheet_csv
 from arena.competition import organiser_actions, uploads
+from arena.competition.grading import orders
 from arena.competition.roster.people import Roster
 from arena.config.value_reader import parse_integer
 from arena.services.process_roles import WARNINGS_KEY, Role
@@ -35,6 +36,7 @@ def home(context: RequestContext) -> flask.Response:
         warnings=list(filter(None, db.get_value(WARNINGS_KEY).split("\n\n"))),
         events=db.events(_EVENTS_ON_HOME_PAGE),
         files={part: _list_csv_files(context, part) for part in PARTS if context.snapshot(part)},
+        grading=orders.read(db),
         final_is_over=class_list.is_final_over(context),
         no_final=(context.config_error and _NO_FINAL)
         or organiser_actions.why_no_final(db, context.config.terms, context.arrived_at),
@@ -97,6 +99,22 @@ def set_final_aside(context: RequestContext) -> flask.Response:
     return _apply(context, "/organiser", organiser_actions.set_final_aside)
 
 
+@routes.post("/organiser/grades")
+def order_grades(context: RequestContext) -> flask.Response:
+    sent, column = flask.request.files.get("export"), flask.request.form.get("column", "")
+    export = sent.read() if sent else None
+    return _apply(context, "/organiser#grades", orders.place, export, column)
+
+
+@routes.get("/organiser/grades/<name>")
+def grades_file(context: RequestContext, name: str) -> flask.Response:
+    order, path = orders.read(context.db), orders.path_of(context.db, name)
+    if not (order and name in order.files and path.is_file()):
+        flask.abort(404, "There is no such file. Grade the class first.")
+    mimetype = "application/zip" if name == orders.FEEDBACK else "text/csv"
+    return download(path.read_bytes(), mimetype, name)
+
+
 @routes.get("/organiser/record")
 def record_page(context: RequestContext) -> flask.Response:
     return context.render("events.html", events=context.db.events(_EVENTS_PER_PAGE))
@@ -112,7 +130,7 @@ def record_csv(context: RequestContext) -> flask.Response:
 @routes.get("/organiser/class.csv")
 def class_csv(context: RequestContext) -> flask.Response:
     for part in PARTS:
-        # Return 503 if results are unavailable: a file without its grades would look complete.
+        # Return 503 if results are unavailable: a file without its results would look complete.
         context.snapshot_or_503(part)
     return download(spreadsheet_csv(class_list.build_csv_rows(context)), "text/csv", "class.csv")
 
@@ -152,7 +170,7 @@ def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
 
 
 def _list_csv_files(context: RequestContext, part: Part) -> list[str]:
-    """List a run's CSV files. A final has none until it is over, to prevent early grading."""
+    """List a run's CSV files. A final has none until it is over, so none is taken for final."""
     if part == "final" and not class_list.is_final_over(context):
         return []
     return sorted(path.stem for path in context.run_folder(part).glob("[a-z]*.csv"))

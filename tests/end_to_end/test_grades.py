@@ -1,99 +1,267 @@
-"""Tests the whole path from a class's download to its grades."""
+"""Tests `arena grades`, from a class's download to the files for its course system."""
 
-import os
 import re
+import shutil
+import stat
+import subprocess
+import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
-import classes
 import pytest
 import sample_bots
-from helpers import cli, rows, run, write
+from gradings import CANVAS
+from helpers import ARENA, RecordingProgress, cli, rows, wait_for, write
+from sites import QUICK, Site
 
 from arena import api
+from arena.entries import builtin
+from arena.store.run_database import RunStore, is_run
 
-SHORT = "rules: {target: 1}\ngames_per_bot: 1\n"
+RUN = Path("cup/results/grades")
+CONFIG = "name: cup\nbots: [entries/*]\ngames_per_bot: 24\nrules: {target: 50}\nworkers: 1\n"
+# Far apart, so that so few games never put them in another order.
+MARKS = "marks: {random: 50, heuristic: 100}\n"
+DUCK, LOWEST = builtin.path_of("duck").read_text(), sample_bots.python()
+UPLOADS = "--into", "export.csv", "--column", "Hearts bot", "--to", "up.csv", "--feedback", "fb.zip"
+
+
+def hand_in(files, to="cup"):
+    cli("import", write(Path(to).with_name("download.zip"), sample_bots.zipped(files)), "--to", to)
+
+
+def grades():
+    return {row["name"]: row for row in rows("cup/grades.csv")}
+
+
+def readme(folder):
+    return " ".join((RUN / "feedback" / folder / "README.txt").read_text().split())
+
+
+def games_of_last_stage():
+    with RunStore(RUN) as store:
+        plan = store.plan
+    return [plan.bots[bot].name for bot in plan.stages[-1].entered], plan.stages[-1].game_count
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("grades")
+    cli("init", folder / "cup")
+    write(folder / "cup/config.yaml", CONFIG + MARKS)
+    files = {
+        "alphastudent_11_100_bot.py": DUCK,
+        "betastudent_LATE_12_101_bot.py": "def broken(:",
+        "crash_13_102_bot.py": sample_bots.on_pass("sys.exit('OWN-OUTPUT')"),
+        "twin_15_103_bot.py": DUCK + "# The same.\n",
+    }
+    hand_in(files, folder / "cup")
+    write(folder / "export.csv", CANVAS)
+    return SimpleNamespace(folder=folder, output=cli("grades", "cup", *UPLOADS, cwd=folder))
+
+
+@pytest.fixture
+def cup(graded, home):
+    shutil.copytree(graded.folder, home, dirs_exist_ok=True, symlinks=True)
+    return graded
+
+
+def test_three_commands_give_marks_and_the_files_for_canvas(cup):
+    alpha, beta, crash, twin = grades().values()
+    columns = "name id email team status reason submitted late hash points_per_deal mark"
+    assert [*alpha] == [*columns.split(), "mark_low", "mark_high"]
+    assert Path("cup/similar.csv").read_text().startswith("a,b,code,play,why\n")
+    assert 50 < float(alpha["mark_low"]) < float(alpha["mark"]) < float(alpha["mark_high"]) <= 100
+    assert (twin["mark"], alpha["status"], alpha["late"]) == (alpha["mark"], "graded", "False")
+    assert [beta[key] for key in ("status", "late", "mark")] == ["broken", "True", "0"]
+    assert "SyntaxError" in beta["reason"] and "forfeited 24 of 24 games" in crash["reason"]
+    assert (crash["status"], crash["points_per_deal"], crash["mark"]) == ("broken", "26", "0")
+    uploaded = {row["ID"]: float(row["Hearts bot (501)"]) for row in rows("up.csv")}
+    assert uploaded == {"11": float(alpha["mark"]), "12": 0}
+    assert "lacks them: crash; twin." in cup.output.stdout
+    is_wide = float(alpha["mark_high"]) - float(alpha["mark_low"]) > 8
+    assert ("--games 96" in cup.output.stdout) == is_wide
+    with zipfile.ZipFile("fb.zip") as archive:
+        text = archive.read("alphastudent_11_100_feedback.txt").decode()
+        assert "SyntaxError" in archive.read("betastudent_12_101_feedback.txt").decode()
+    assert (RUN / "feedback/alphastudent/README.txt").read_text().startswith(text)
+    (working, mark), *_ = re.findall(r"(?m)^  (50 \+ .*) = (.*)", text)
+    assert round(eval(working.replace("x", "*")), 1) == float(mark) == float(alpha["mark"])
+
+
+def test_no_classmate_is_at_a_table_or_in_a_students_feedback(cup):
+    tables = api.load(RUN).games.groupby("game")["bot"]
+    assert all(bots.str.startswith("field-").sum() == 3 for _, bots in tables)
+    files = [path for path in (RUN / "feedback/alphastudent").rglob("*") if path.is_file()]
+    everything = b"".join(path.read_bytes() for path in files)
+    assert [each for each in (b"twin", b"betastudent", b"OWN-OUTPUT") if each in everything] == []
+    assert "OWN-OUTPUT" in readme("crash") and "Your mark is 0.0" in readme("crash")
+    for path in (RUN, "cup/grades.csv", "cup/similar.csv", "up.csv", "fb.zip"):
+        assert stat.S_IMODE(Path(path).stat().st_mode) & 0o077 == 0
+    assert {"/grades.csv*", "/similar.csv*"} <= {*Path("cup/.gitignore").read_text().split()}
+
+
+def test_a_late_hand_in_plays_alone_on_new_shuffles_and_moves_no_other_mark(cup):
+    before = grades()
+    hand_in({"delta_LATE_14_200_bot.py": LOWEST, "twin_15_201_bot.py": "def broken(:"})
+    output = cli("grades", "cup")
+    assert games_of_last_stage() == (["delta"], 24)
+    after = grades()
+    assert all(after[name] == before[name] for name in ("alphastudent", "betastudent", "crash"))
+    assert after["delta"]["status"] == "graded"
+    # The newest hand-in counts, as it would have if the class had never been graded.
+    assert after["twin"]["mark"] == "0" and "stands" not in output.stdout + output.stderr
+    assert f"the mark was {float(before['twin']['mark']):.1f}." in after["twin"]["reason"]
+    assert readme("twin").startswith("twin in cup Your mark is 0, because")
+    assert "all agree" in cli("verify", RUN).stdout
+
+
+def test_other_marks_play_no_game_a_wrong_order_gives_none_and_edits_are_kept(cup):
+    before = Path("cup/grades.csv").read_bytes()
+    write("cup/config.yaml", CONFIG + "marks: {random: 100, heuristic: 50}")
+    with pytest.raises(api.InputError, match=r"random \(.*\) has a higher mark than heuristic"):
+        api.grades("cup", progress=RecordingProgress())
+    assert Path("cup/grades.csv").read_bytes() == before
+    mark = float(grades()["twin"]["mark"])
+    write("cup/config.yaml", CONFIG + "marks: {random: 10, heuristic: 20}")
+    edited = write("cup/grades.csv", before + b"The teacher's own notes").read_bytes()
+    result = api.grades("cup", progress=RecordingProgress())
+    assert result.grades["mark"].iloc[-1] == pytest.approx(mark / 5, abs=0.02)
+    assert not result.run.plan.is_updated
+    assert {path.name: path.read_bytes() for path in Path("cup").glob("*.old-*")} == {
+        "grades.csv.old-1": edited
+    }
+
+
+def test_an_edited_mark_does_not_verify(cup):
+    text = (RUN / "marks.csv").read_text()
+    write(RUN / "marks.csv", text.replace("26,0,0,0", "26,60,0,0"))
+    assert "marks.csv does not follow" in cli("verify", RUN, code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--into export.csv", "the file to write with --to"),
+        ("--into export.csv --to export.csv", "would overwrite export.csv"),
+        ("--into export.csv --to cup/grades.csv", "would overwrite"),
+        ("--into cup/grades.csv --to new.csv", "Move your export"),
+        ("--into export.csv --to new.csv", "several columns"),
+        ("--feedback export.csv", "ends in .zip"),
+        ("--feedback download.zip", "is not feedback that arena has packed"),
+    ],
+)
+def test_bad_flags_are_refused_before_any_game(cup, flags, message):
+    assert message in cli("grades", "cup", "--fresh", *flags.split(), code=2).stderr
+    assert Path("export.csv").read_text() == CANVAS and not Path(f"{RUN}.old-1").exists()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("form", ["Canvas", "Moodle", "GitHub Classroom"])
-def test_a_class_of_sixty_has_one_row_a_person(form, sandboxed, home):
-    everyone = classes.people(60)
-    cli("init", "cup")
-    completed = cli("import", classes.FORMS[form](home, everyone), "--to", "cup")
-    assert re.search(rf"60 hand-ins \(.*{form}\)", completed.stderr)
-    assert "56 added, 0 replaced, 0 unchanged, 4 unusable" in completed.stdout
-    config = Path("cup/config.yaml")
-    text = (
-        config.read_text().replace("# baselines", "baselines").replace("target: 100", "target: 1")
-    )
-    config.write_text(
-        text.replace("round_robin", "gauntlet" if form == "Moodle" else "round_robin")
-    )
-    completed = cli("run", config, "--games", 4)
-    assert "share the author" not in completed.stderr
-    grades = rows("cup/results/cup/entrants.csv")
-    assert len(grades) == len({row["bot"] for row in grades}) == 60
-    by_id = {row["id"].removeprefix("user-"): row for row in grades}
-    standings = {row["bot"]: row for row in rows("cup/results/cup/standings.csv")}
-    for id, _, _, reason in everyone:
-        row = by_id[id]
-        assert (row["status"], reason in row["reason"]) == ("broken" if reason else "ranked", True)
-        assert id in row["source"]
-        assert row["late"] == (str(id.endswith("7")) if form == "Canvas" else "")
-        figures = standings.get(row["bot"], {"rank": "", "score": "", "forfeits": "0"})
-        assert (row["rank"], row["score"], "0") == (
-            figures["rank"],
-            figures["score"],
-            figures["forfeits"],
-        )
-        assert bool(row["vs_duck"]) == bool(row["vs_heuristic_high"]) == (not reason)
-    assert len(list(Path("cup/results/cup/feedback").glob("*/README.txt"))) == 62
-    assert not list(home.rglob("escape"))
-    cli("verify", "cup/results/cup")
-
-
-def test_baselines_measure_every_entrant_and_take_no_place_in_a_final(home):
-    write("entries/a.ipynb", "{}")
-    sample_bots.save({"main.py": sample_bots.python(), "cards.py": ""}, home / "entries", "first")
-    sample_bots.save(sample_bots.on_pass("import Helper"), home / "entries", "quitter")
-    config = (
-        "bots: [entries/*]\nbaselines: [heuristic, duck]\nrules: {target: 1}\ngames_per_bot: 48"
-    )
-    result = run(config, seed="baselines")
-    grades = result.entrants.set_index("bot")
-    assert dict(grades["status"]) == {"first": "ranked", "quitter": "ranked", "a": "broken"}
-    assert list(grades["source"]) == ["entries/first", "entries/quitter.py", "entries/a.ipynb"]
-    scores = result.standings.set_index("bot")["score"]
-    pairs = result.differences.set_index(["bot", "other"])
-    assert len(pairs) == 12
-    for (bot, other), pair in pairs.iterrows():
-        assert pair["difference"] == pytest.approx(scores[bot] - scores[other])
-        assert pair["low"] == pytest.approx(-pairs.at[(other, bot), "high"])
-        assert pair["significant"] or "quitter" not in (bot, other)
-    assert list(grades.loc["quitter", ["vs_duck", "vs_duck_low", "vs_duck_high"]]) == list(
-        pairs.loc[("quitter", "duck"), ["difference", "low", "high"]]
-    )
-    assert grades.at["quitter", "vs_duck_high"] < 0
-    readme = (result.folder / "feedback/quitter/README.txt").read_text()
-    assert re.search(r"(?s)baseline duck: -\d.*Likely fix: If `Helper` is a package", readme)
-    assert "notebook" in (result.folder / "feedback/a/README.txt").read_text()
-    final = run(f"final: {{of: results/cup, top: 1}}\n{SHORT}", out="final")
-    assert list(final.entrants["source"]) == ["entries/first"]
-    path = result.folder / "entrants.csv"
-    path.write_text(path.read_text().replace("broken", "ranked"))
-    assert "entrants.csv does not follow" in cli("verify", result.folder, code=1).stdout
+def test_more_games_other_bots_and_other_rules(cup):
+    write("cup/config.yaml", CONFIG + "marks: {random: 50, model.py: 100}")
+    write("cup/model.py", "def broken(:")
+    assert "model, under `marks`, can't play" in cli("grades", "cup", code=2).stderr
+    write("cup/model.py", builtin.path_of("heuristic").read_text())
+    cli("grades", "cup")
+    assert games_of_last_stage() == (["model"], 24) and " model " in readme("twin")
+    cli("grades", "cup", "--games", 48)
+    assert "played 48 games" in readme("twin") and "all agree" in cli("verify", RUN).stdout
+    write("cup/config.yaml", CONFIG.replace("50", "60") + MARKS)
+    assert "target was 50 and is now 60" in cli("grades", "cup", code=2).stderr
+    cli("grades", "cup", "--fresh")
+    assert "played 24 games" in readme("twin") and is_run(Path(f"{RUN}.old-1"))
 
 
 @pytest.mark.slow
-def test_a_missing_runtime_stops_the_run_and_a_withdrawn_entry_keeps_its_row(home, monkeypatch):
+def test_a_fault_of_the_machine_gives_no_mark_and_no_zero_outlasts_its_cause(home, sandboxed):
     cli("init", "cup")
-    files = {"a.py": sample_bots.python(), "b/bot.yaml": "run: node b.js", "c.py": ""}
-    cli("import", write("class.zip", sample_bots.zipped(files)), "--to", "cup")
-    os.remove("cup/entries/c.zip")
-    config = f"bots: [cup/entries/*]\nsandbox: off\n{SHORT}"
-    monkeypatch.setattr("arena.host.runtime._search_path", lambda toolchains: (str(home),))
-    monkeypatch.setenv("PATH", str(home))
-    with pytest.raises(api.InputError, match=r"(?s)--skip-broken.*b: the command node is not"):
-        run(config)
-    grades = run(config, skip_broken=True).entrants
-    assert list(grades["status"]) == ["ranked", "broken", "withdrawn"]
+    write("cup/config.yaml", CONFIG + MARKS)
+    needs_table = sample_bots.python(top=f"open({str(write('tables/a.txt', '').resolve())!r})")
+    lacking = sample_bots.zipped({"bot.py": "import feather", "requirements.txt": "feather"})
+    hand_in({"ann_11_100_bot.zip": lacking, "bo_12_101_bot.py": needs_table})
+    output = cli("grades", "cup").stdout
+    assert [(r["status"], r["mark"]) for r in grades().values()] == [
+        ("not graded", ""),
+        ("broken", "0"),
+    ]
+    assert "No mark yet: ann." in output and "through no fault of yours" in readme("ann")
+    write("cup/config.yaml", f"{CONFIG}{MARKS}mounts: [../tables]")
+    cli("grades", "cup")
+    assert grades()["bo"]["status"] == "graded"
+
+
+@pytest.mark.slow
+def test_a_killed_grading_has_no_marks_and_resumes(cup):
+    Path("cup/grades.csv").unlink()
+    shutil.rmtree(RUN)
+    command = [*ARENA, "grades", "cup", "--games", "120"]
+
+    def count_games():
+        with RunStore(RUN) as store:
+            return store.counts().games
+
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        wait_for(lambda: is_run(RUN) and count_games() > 100)
+        process.kill()
+    assert "There are no marks" in cli("report", RUN).stdout
+    assert not Path("cup/grades.csv").exists()
+    assert "Resuming" in cli("grades", "cup", "--games", 120).stderr
+    assert count_games() == 5 * 120 and grades()["twin"]["status"] == "graded"
+
+
+@pytest.mark.slow
+def test_the_organiser_grades_on_the_site_and_nobody_else_gets_the_files(home, sandboxed):
+    with Site("cup", QUICK.replace("12", "48") + MARKS) as site:
+        chief, ann = site.guest("Chief", organiser=True), site.guest("Ann")
+        hand_in({"alphastudent_11_100_bot.py": DUCK, "betastudent_12_101_bot.py": LOWEST})
+
+        def grade(column):
+            assert (
+                chief.post_file("/organiser/grades", "export", CANVAS, column=column).status == 303
+            )
+            return wait_for(lambda: "Grade the class" in (t := chief.get("/organiser").text) and t)
+
+        page = grade("Nothing")
+        assert "The file that you sent can" in page and str(home) not in page
+        assert chief.get("/organiser/grades/grades.csv").status == 404
+        ann.upload(DUCK)
+        names = re.findall(r'href="/organiser/grades/([\w.]+)"', grade("Hearts bot"))
+        assert names == ["grades.csv", "similar.csv", "feedback.zip", "gradebook.csv"]
+        marks = {row["name"]: row for row in chief.get("/organiser/grades/grades.csv").rows}
+        assert marks["Ann"]["mark"] == marks["alphastudent"]["mark"] != ""
+        assert [row["ID"] for row in chief.get("/organiser/grades/gradebook.csv").rows] == [
+            "11",
+            "12",
+        ]
+        assert {ann.get(f"/organiser/grades/{name}").status for name in names} == {403}
+        assert chief.get("/organiser/grades/export").status == 404
+        assert "had the class graded" in chief.get("/organiser/record.csv").text
+        site.wait_for_games("Ann")
+
+
+@pytest.mark.slow
+def test_copies_are_found_among_real_bots_and_no_student_is_told(cup):
+    expert = builtin.path_of("expert")
+    files = {path.name: path.read_bytes() for path in expert.iterdir() if path.is_file()}
+    files["expert.py"] = files["expert.py"].replace(b'"playouts": 1400', b'"playouts": 50')
+    # Neither has a line of `heuristic` that could be read.
+    hidden = f"exec(bytes.fromhex({builtin.path_of('heuristic').read_bytes().hex()!r}))"
+    hand_in(
+        {
+            "copier_20_200_bot.zip": sample_bots.zipped(files),
+            "hider_21_201_bot.py": hidden,
+            "importer_22_202_bot.py": "from arena.bundled.moon_bot import Moon",
+        }
+    )
+    cli("grades", "cup", "-j", 2)
+    found = {(row["a"], row["b"]): row for row in rows("cup/similar.csv")}
+    assert sorted(found) == [
+        ("alphastudent", "duck"),
+        ("copier", "expert"),
+        ("hider", "heuristic"),
+        ("importer", "moon"),
+        ("twin", "duck"),
+    ]
+    assert (found["hider", "heuristic"]["code"], found["hider", "heuristic"]["play"]) == ("0", "1")
+    assert grades()["hider"]["status"] == "graded" and "expert" not in readme("hider")
+    assert not [path for path in RUN.rglob("*.*") if path.name == "similar.csv"]

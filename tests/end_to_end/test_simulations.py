@@ -5,9 +5,15 @@
 
 import numpy as np
 import pytest
+from helpers import RecordingProgress
 
+from arena import api
+from arena.config.marks import DEFAULT
+from arena.runs.kinds.grading import DEFAULT_GAMES
 from arena.stats.comparison import DEFAULT_MARGINS
-from benchmarks import points, racing, seasons, simulation
+from arena.stats.outcomes import Outcomes
+from arena.store.run_database import RunStore
+from benchmarks import dependence, marks, points, racing, seasons, simulation
 
 pytestmark = pytest.mark.slow
 
@@ -119,3 +125,20 @@ def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
     result = racing.simulate(racing.TRUTHS[name](20), 200)
     assert max(result.wrong, result.best_dropped) <= 0.05
     assert result.covered >= 0.93
+
+
+def test_the_marks_intervals_are_narrow_and_hold_the_truth_of_real_games(home):
+    bots = [*DEFAULT, "moon", dependence.styled("moody"), dependence.styled("fragile")]
+    config = {"bots": bots, "format": "gauntlet", "games_per_bot": 480, "seed": "marks"}
+    with RunStore(api.run(config, progress=RecordingProgress()).folder) as store:
+        plan, games = store.plan, Outcomes.from_games(list(store.games()))
+    for late in (False, True):
+        for _, reach, held in marks.simulate(plan, games, DEFAULT_GAMES, late, 300).values():
+            assert reach < 3.2 and 0.92 <= held < 1
+
+
+def test_a_real_accomplice_makes_no_significant_winner(home):
+    config = {"bots": dependence.CHEATS, "games_per_bot": 1440, "seed": "accomplice"}
+    run = api.run(config, progress=RecordingProgress())
+    assert run.summary.startswith("friend is first in the table, but did better beside accomplice")
+    assert "not significant" in run.summary and run.standings["rank_high"][0] > 1

@@ -36,6 +36,7 @@ RULES = {
         |POST {PERSON}/withdraw|POST {PERSON}/readmit|POST {PERSON}/extend
         |POST {PERSON}/uploads/<int:number>/again|POST /organiser/final|POST /organiser/final/aside
         |GET /organiser/record|GET /organiser/record.csv|GET /organiser/class.csv
+        |POST /organiser/grades|GET /organiser/grades/<name>
         |GET {PERSON}/{PART}/games/<int:number>|GET {PERSON}/{PART}/logs/<int:version>
         |GET {PERSON}/{PART}/feedback.zip|GET /organiser/{PART}/<name>.csv""",
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 import sample_bots
+from gradings import CANVAS
 from helpers import ARENA, cli, count_stored_games, csv_files, rows, wait_for, write
 
 pytestmark = pytest.mark.slow
@@ -43,6 +44,19 @@ def test_a_new_entrants_commands_work_without_a_sandbox(home):
     output = cli(*replay_args, "--deal", 1, input="p 6 * 7 * 1001\n").stderr
     assert "42042\n" in output
     assert "\\r\n" not in output
+
+
+def test_a_class_is_graded_without_a_sandbox(home):
+    cli("init", "cup")
+    write("cup/config.yaml", f"{OFF}bots: [entries/*]\nmarks: {{heuristic: 100}}\n")
+    write("class/zoë_11_100_bot.py", sample_bots.python())
+    cli("import", "class", "--to", "cup")
+    uploads = "--into", write("export.csv", CANVAS), "--column", "Essay", "--to", "up.csv"
+    cli("grades", "cup", "--games", 24, *uploads, "--feedback", "feedback.zip")
+    (row,), (uploaded,) = rows("cup/grades.csv"), rows("up.csv")
+    assert (row["name"], row["status"]) == ("zoë", "graded")
+    assert float(uploaded["Essay (400)"]) == pytest.approx(float(row["mark"]) / 10)
+    assert "all agree" in cli("verify", "cup/results/grades").stdout
 
 
 def test_a_bot_gets_its_packages(index, home):

@@ -32,7 +32,7 @@ def test_no_formats_name_is_a_value_outside_formats():
 
 def test_no_code_outside_the_kinds_asks_which_kind_a_run_is():
     """It could do so by a kind's name, or by the class of the kind, its analysis or its result."""
-    own_class = re.compile(r"\b(Tournament|Comparison|Race)(Kind|Analysis)?\b")
+    own_class = re.compile(r"\b(Tournament|Comparison|Race|Grading)(Kind|Analysis)?\b")
     violations = [
         f"{name}:{node.lineno}"
         for name, tree in SOURCES.items()

@@ -27,6 +27,7 @@ FLAGS = {
     "submit": "--to --name --author --take-over --config",
     "roster": "--from --add-doubtful --rename --merge --team --withdraw --restore --remove "
     "--history --dry-run",
+    "grades": "--into --column --to --feedback --games --workers -j --fresh --cluster",
     "invite": "--url --from --renew --organiser --add-doubtful",
     "serve": "--host --port --workers -j --cluster",
     "init": "--update",
@@ -51,6 +52,7 @@ EVERY_KEY = """
 name: cup
 bots: [{path: owl, name: tawny, author: Team 7, options: {risk: 1}}]
 baselines: [moon]
+marks: {duck: 70}
 package_index: https://index.invalid/simple
 final: {of: gauntlet, top: 1}
 format: gauntlet
@@ -129,6 +131,7 @@ KEYWORDS = {
     "config resume cluster progress trust",
     api.race: "bots tries candidates options field metric margin max_games seed out workers config "
     "resume trust cluster progress",
+    api.grades: "competition into column to feedback games workers fresh cluster progress",
     api.review: "run bot coach coach_options games out workers config progress",
     api.load: "run",
     api.report: "run",

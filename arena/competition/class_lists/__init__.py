@@ -12,7 +12,6 @@ from pathlib import Path
 
 from arena.common.errors import InputError
 from arena.common.limits import MB
-from arena.common.text import unescape_cell
 from arena.competition.class_lists import tables, typed
 from arena.competition.class_lists.tables import ClassList, Rows
 from arena.entries.text_decoding import decode_text
@@ -29,12 +28,13 @@ _WEB_PAGE = re.compile(r"\s*<(!|\?xml|html|table)", re.IGNORECASE)
 _SAVE_AS = "Save it as CSV or as .xlsx"
 
 
-def read(path: Path) -> ClassList:
+def read(path: Path, what: str = "class list") -> ClassList:
+    """Read the people in a file. Errors call it `what`."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Can't read the list {path}: {error.strerror}.") from None
+        raise InputError(f"Can't read the {what} {path}: {error.strerror}.") from None
     try:
         if len(data) > MAX_BYTES:
             raise InputError(f"it exceeds the limit of {MAX_BYTES // MB} MB. Keep only the people.")
@@ -44,7 +44,7 @@ def read(path: Path) -> ClassList:
         if len(found.people) > MAX_PEOPLE:
             raise InputError(f"it exceeds the limit of {MAX_PEOPLE:,} people. Split it.")
     except InputError as error:
-        raise InputError(f"{path} can't be used as a class list: {error}") from None
+        raise InputError(f"{path} can't be used as a {what}: {error}") from None
     return found
 
 
@@ -59,10 +59,11 @@ def _read_text(data: bytes) -> ClassList:
     splits = [rows for separator in "\t;," if (rows := _split(lines, separator))]
     if text.count('"') % 2 and not splits:
         raise InputError("a name or a cell in it has no closing quote. Add the quote.")
-    rows = max(splits, key=tables.rate_split, default=[])
+    raw = max(splits, key=lambda each: tables.rate_split(tables.clean(each)), default=[])
+    rows = tables.clean(raw)
     is_last_name_first = all(_LAST_FIRST.fullmatch(line) for line in lines if line.strip())
     if tables.is_table(rows) and not (is_last_name_first and tables.rate_split(rows)[0] < 2):
-        found = tables.read(rows)
+        found = tables.read(raw)
     else:
         found = typed.read(lines)
     if not data.isascii() and text.encode("cp1252", "replace") == data:
@@ -74,7 +75,7 @@ def _split(lines: list[str], separator: str) -> Rows:
     """Return the cells, or no rows if the quotes make no sense with this separator."""
     ended = (f"{line.rstrip(' ')}\n" for line in lines)
     try:
-        return _clean([*csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)])
+        return [*csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)]
     except csv.Error:
         return []
 
@@ -106,12 +107,12 @@ def _read_workbook(data: bytes) -> ClassList:
     if len(filled) > 1:
         names = " and ".join(f"`{name}`" for name in [*filled][:2])
         raise InputError(f"it has several sheets, such as {names}. Save the right one as CSV.")
-    rows: Rows = []
+    raw: Rows = []
     for sheet in filled.values():
         _check_size(*sheet.shape)
-        rows = _clean(sheet.to_numpy().tolist())
-    if tables.is_table(rows):
-        return tables.read(rows)
+        raw = sheet.to_numpy().tolist()
+    if tables.is_table(rows := tables.clean(raw)):
+        return tables.read(raw)
     return typed.read(["\t".join(filter(None, row)) for row in rows])
 
 
@@ -122,7 +123,3 @@ def _check_size(rows: int, columns: int) -> None:
             f"it exceeds the limit of {MAX_ROWS:,} rows or {MAX_COLUMNS:,} columns. Keep only the "
             "people."
         )
-
-
-def _clean(rows: Rows) -> Rows:
-    return [[" ".join(unescape_cell(cell).split()) for cell in row] for row in rows]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from arena.common.errors import InputError
-from arena.common.text import join_words, one_line
+from arena.common.text import join_words, one_line, unescape_cell
 from arena.competition.class_lists.headings import Role, role_of
 from arena.competition.roster.identity import Identity, make_ids
 from arena.store.competition_records import NameQuality
@@ -46,12 +46,27 @@ _STAFF = ("instructor", "teacher", "ta", "reader", "grader", "observer")
 _TEST_LOGIN = re.compile(r"[0-9a-f]{40}|.*_previewuser")
 
 
+class Table(NamedTuple):
+    """A table's cells as the file has them."""
+
+    header: list[str]
+    columns: _Columns
+    rows: Rows
+    """The row of each of the list's people."""
+    other_rows: Rows
+
+
 class ClassList(NamedTuple):
     people: list[Identity]
     columns: list[str]
     """What was taken from where, each as a phrase."""
     skipped: list[str]
     """The start of each line that is nobody's."""
+    table: Table | None = None
+
+
+def clean(rows: Rows) -> Rows:
+    return [[" ".join(unescape_cell(cell).split()) for cell in row] for row in rows]
 
 
 def rate_split(rows: Rows) -> tuple[int, int]:
@@ -70,10 +85,12 @@ def is_table(rows: Rows) -> bool:
     return len(rows) > 1 and len(columns) > 2 and (has_email or all(map(all, columns[:3])))
 
 
-def read(rows: Rows) -> ClassList:
-    rows = [row for row in rows if any(row)]
-    width = max(map(len, rows))
-    rows = [row + [""] * (width - len(row)) for row in rows]
+def read(raw: Rows) -> ClassList:
+    """Read rows that have not been cleaned."""
+    raw = [row for row in raw if any(map(str.strip, row))]
+    width = max(map(len, raw))
+    raw = [row + [""] * (width - len(row)) for row in raw]
+    rows = clean(raw)
     start = _find_header(rows)
     if start is None:
         # A first row with an address in it is somebody's, and the table then has no headings.
@@ -82,11 +99,13 @@ def read(rows: Rows) -> ClassList:
     columns = _find_columns(header, body)
     people, skipped = [], [_describe(row) for row in rows[: max(start, 0)]]
     is_canvas = "canvas" in columns
-    for row in body:
+    table = Table(raw[start] if start >= 0 else header, columns, [], [])
+    for row, raw_row in zip(body, raw[start + 1 :], strict=True):
         cells = {role: row[index] for role, index in columns.items()}
         cells |= {r: "" for r in cells if r not in _NAME_ROLES and _NOTHING.fullmatch(cells[r])}
         if row == header or _is_nobody(cells) or _is_subtotal(row, cells):
             skipped.append(_describe(row))
+            table.other_rows.append(raw_row)
         elif _is_shifted(row, header, cells):
             raise InputError(
                 f"the row `{_describe(row)}` has more cells than the headings. If a name in it has "
@@ -94,13 +113,14 @@ def read(rows: Rows) -> ClassList:
             )
         else:
             people.append(_identify(cells, is_canvas, _describe(row)))
+            table.rows.append(raw_row)
     phrases = [
         f"{_MEANINGS[role]} from "
         + (f"`{one_line(header[n], 30)}`" if header[n] else f"column {n + 1}")
         for role, n in sorted(columns.items(), key=lambda item: item[1])
         if role in _MEANINGS
     ]
-    return ClassList(people, phrases, skipped)
+    return ClassList(people, phrases, skipped, table)
 
 
 def _find_header(rows: Rows) -> int | None:

@@ -50,7 +50,7 @@ class _Writer:
                 return entry.file, entry.placed
             placed = counted.hash
         elif counted and entrant.is_current and entrant.entry == entry.key:
-            # The label of a withdrawn entry stays, so that the grades keep its row.
+            # The label of a withdrawn entry stays, so that entrants.csv keeps its row.
             paths = [*(each.path for each in held), *labelled]
             if paths and not (entry.taken_out and entrant.origin == "entries"):
                 folder.relabel(path := paths[0], self._label(entry, counted, path))

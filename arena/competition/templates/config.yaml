@@ -5,6 +5,9 @@ name: {{ name }}
 bots:
   - entries/*        # `arena import` fills it from a class's download; or delete example.py
 
+# `arena grades .` gives marks. This is the mark for playing as well as each of these bots.
+# marks: {random: 50, duck: 70, heuristic: 100}
+
 # Bots to measure every entrant against, in entrants.csv. `arena bots` lists the built-in ones.
 # baselines: [duck, heuristic]
 
@@ -13,7 +16,7 @@ bots:
 sandbox: required
 
 # In a round robin the entrants play each other. In a gauntlet each plays the same
-# shuffles against three fixed bots, which suits grading and rules out accomplices.
+# shuffles against three fixed bots, which rules out accomplices.
 format: round_robin
 # format: gauntlet
 # field: [heuristic, heuristic, moon]

@@ -5,12 +5,13 @@ from typing import Any
 from arena.common.errors import later_release_error
 from arena.runs.kinds.base import Kind
 from arena.runs.kinds.comparison import ComparisonKind
+from arena.runs.kinds.grading import GradingKind
 from arena.runs.kinds.race import RaceKind
 from arena.runs.kinds.tournament import TournamentKind
 from arena.store.plan import Plan
 
 KINDS: dict[str, type[Kind[Any]]] = {
-    kind.name: kind for kind in (TournamentKind, ComparisonKind, RaceKind)
+    kind.name: kind for kind in (TournamentKind, ComparisonKind, RaceKind, GradingKind)
 }
 
 

@@ -12,7 +12,7 @@ from arena.common.errors import InputError, later_release_error
 from arena.common.progress import Progress
 from arena.report import stage_cache
 from arena.report.profiles import Profile
-from arena.report.verdict import Verdict
+from arena.report.verdict import Verdict, describe_rejection
 from arena.runs import verify_stages
 from arena.runs.results import Run
 from arena.scheduling.format import Format
@@ -41,6 +41,8 @@ class Kind(ABC, Generic[_Analysis]):
     """Whether the run may end before its planned games are played."""
     has_standings: ClassVar[bool] = True
     """Whether the run ranks all its bots, so that a final can take the best."""
+    needs_an_entrant: ClassVar[bool] = True
+    """Whether the run is refused if no entrant's bot can play."""
     result_type: ClassVar[type[Run]] = Run
     """The class of the object that the API returns and the terminal shows."""
 
@@ -52,6 +54,11 @@ class Kind(ABC, Generic[_Analysis]):
     @property
     def settings(self) -> dict[str, Any]:
         """The settings that are stored in the plan, as JSON values. They can't change in a run."""
+        return {}
+
+    @property
+    def adjustable_settings(self) -> dict[str, Any]:
+        """More settings that are stored in the plan. They affect no game, so they may change."""
         return {}
 
     @abstractmethod
@@ -72,6 +79,13 @@ class Kind(ABC, Generic[_Analysis]):
 
     def warn_about_plan(self, plan: Plan, progress: Progress) -> None:
         """Report any notes and warnings about the plan before play starts."""
+
+    def describe_absent(self, plan: Plan) -> Iterator[str]:
+        """Yield a warning for each entry or new version that the run goes on without."""
+        for each in plan.skipped:
+            yield f"{each.name} is left out: {each.full_reason}"
+        for each in plan.rejected:
+            yield f"{describe_rejection(plan, each)}: {each.full_reason}"
 
     def describe_broken(self, broken: Sequence[SkippedEntry], first: str) -> list[str]:
         """Explain why these bots can't play. `first` is the name of the line-up's first bot."""

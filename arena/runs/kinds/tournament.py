@@ -15,6 +15,7 @@ from arena.report import (
     csv_files,
     entrants_table,
     feedback,
+    feedback_readme,
     ranking_verdict,
     stage_cache,
     stage_history,
@@ -135,7 +136,9 @@ class TournamentKind(Kind[Analysis]):
     def extra_files(
         self, store: RunStore, analysis: Analysis, result: Run, profiles: list[Profile]
     ) -> Iterable[Callable[[], None]]:
-        return feedback.build_writers(store, analysis, result.tables, profiles)
+        entrants = profiles[: store.plan.entrants]
+        readmes = feedback_readme.compose_all(store.folder, analysis, entrants)
+        return feedback.build_writers(store, result.tables, entrants, readmes)
 
 
 def _fairness_cautions(plan: Plan) -> Iterator[str]:

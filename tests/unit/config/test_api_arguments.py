@@ -20,6 +20,7 @@ REQUIRED_ARGUMENTS = {
     api.load: {"run": "run"},
     api.report: {"run": "run"},
     api.decisions: {"run": "run"},
+    api.grades: {"competition": "cup"},
     api.review: {"run": "run"},
 }
 
