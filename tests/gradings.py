@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+from dataclasses import replace
 from pathlib import Path
 
 from helpers import write
@@ -44,7 +45,8 @@ def give_marks(marks):
 
 def fill(export, marks, column=None, to="upload.csv", top=100):
     path = export if isinstance(export, Path) else write("export.csv", export)
-    return Gradebook(path, column, Path(to), top).fill(give_marks(marks)[1])
+    graded, grades = give_marks(marks)
+    return Gradebook(path, column, Path(to), replace(graded, top_mark=top)).fill(grades)
 
 
 def cells(filled):

@@ -8,7 +8,7 @@ import pandas as pd
 from arena.common.text import spreadsheet_csv
 from arena.stats.analysis import Analysis
 
-ONLY_WITH_ROWS = ("packages", "skipped")
+ONLY_WITH_ROWS = ("packages", "skipped", "marks")
 FOR_SPREADSHEETS = (
     "entrants",
     "standings",

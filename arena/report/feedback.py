@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from arena.common import disk
 from arena.common.limits import MB
-from arena.common.text import safe_name
+from arena.common.text import safe_name, to_nfc
 from arena.hearts import shuffle
 from arena.report import csv_files, feedback_readme, logs
 from arena.report.profiles import Profile
@@ -33,30 +34,49 @@ _Tables = dict[str, pd.DataFrame]
 
 
 def build_writers(
-    store: RunStore, tables: _Tables, profiles: list[Profile], readmes: dict[str, str]
+    store: RunStore,
+    tables: _Tables,
+    profiles: list[Profile],
+    readmes: dict[str, str],
+    folders: dict[str, str],
 ) -> Iterator[Callable[[], None]]:
     """Yield a function for each of the `readmes`, which writes the folder of the bot of that name.
 
     Only the bots in `profiles` get their games. A withdrawn bot gets no new folder.
     """
     plan, by_name = store.plan, {profile.bot.name: profile for profile in profiles}
-    folders = {name: store.folder / FOLDER / each for name, each in _folder_names(plan).items()}
     withdrawn = {each.name for each in plan.withdrawn} - {each.name for each in plan.skipped}
     for name, readme in readmes.items():
+        folder = store.folder / FOLDER / folders[name]
         if name in by_name:
-            yield partial(_write_folder, store, tables, by_name[name], readme, folders[name])
-        elif name not in withdrawn or folders[name].is_dir():
-            yield partial(_write_readme_only, folders[name], readme)
+            yield partial(_write_folder, store, tables, by_name[name], readme, folder)
+        elif name not in withdrawn or folder.is_dir():
+            yield partial(_write_readme_only, folder, readme)
+
+
+def clear_other_folders(run: Path, kept: Collection[str]) -> None:
+    """Remove arena's own files from every other feedback folder, and the folder if that is all."""
+    for folder in (run / FOLDER).glob("*/"):
+        if folder.is_dir() and to_nfc(folder.name) not in kept:
+            _remove_games(folder)
+            disk.remove(folder / _README)
+            for empty in (folder / "logs", folder):
+                with suppress(OSError):
+                    empty.rmdir()
 
 
 def _write_readme_only(folder: Path, readme: str) -> None:
-    for file in (game_pack.FILE, *(f"{table}.csv" for table in (*_PER_BOT_TABLES, "games"))):
-        disk.remove(folder / file)
-    _remove_logs(folder, keep=())
+    _remove_games(folder)
     disk.write(folder / _README, readme)
 
 
-def _folder_names(plan: Plan) -> dict[str, str]:
+def _remove_games(folder: Path) -> None:
+    for file in (game_pack.FILE, *(f"{table}.csv" for table in (*_PER_BOT_TABLES, "games"))):
+        disk.remove(folder / file)
+    _remove_logs(folder, keep=())
+
+
+def name_folders(plan: Plan) -> dict[str, str]:
     """Map each name to its folder. An entrant keeps the folder of their first version."""
     folders = {bot.name: bot.folder for bot in reversed(plan.bots)}
     taken = {bot.folder.casefold() for bot in plan.bots}

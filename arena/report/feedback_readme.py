@@ -25,7 +25,7 @@ _POINTS_NOTE = (
 def compose_all(run: Path, analysis: Analysis, profiles: list[Profile]) -> dict[str, str]:
     """Return a tournament's text for each bot, by name, without `describe_folder`."""
     plan = analysis.plan
-    texts = {each.name: for_removed(plan, each) for each in plan.withdrawn}
+    texts = {each.name: _for_removed(plan, each) for each in plan.withdrawn}
     texts |= {each.name: _for_skipped(plan, each) for each in plan.skipped}
     return texts | {each.bot.name: _for_ranked(run, analysis, each) for each in profiles}
 
@@ -37,7 +37,7 @@ def _for_skipped(plan: Plan, entry: SkippedEntry) -> str:
     )
 
 
-def for_removed(plan: Plan, entry: SkippedEntry) -> str:
+def _for_removed(plan: Plan, entry: SkippedEntry) -> str:
     lines = [
         f"{entry.name} is no longer in {plan.name}: {entry.reason}",
         "Its games no longer count, for it or for anybody else.",

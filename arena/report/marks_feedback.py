@@ -23,7 +23,7 @@ def compose_all(
     """Return the text for each entry, by name. It needs no other file, and names no classmate."""
     plan, by_name = analysis.plan, {each.bot.name: each for each in profiles}
     failed = {each.name: each for each in (*plan.skipped, *plan.rejected)}
-    texts = {each.name: feedback_readme.for_removed(plan, each) for each in plan.withdrawn}
+    texts = {}
     for row in marks.entrants:
         lines = [f"{row.bot} in {plan.name}", ""]
         if row.status == "not graded":
@@ -82,11 +82,14 @@ def _explain_mark(plan: Plan, marks: Marks, row: MarkRow) -> Iterator[str]:
             "Cards are partly luck. After endless games, your mark would very likely lie between "
             f"{marks.format(row.mark_low)} and {marks.format(row.mark_high)} (a 95% interval)."
         )
-    yield _wrap("This mark is for play alone. It has no deduction for handing in late.")
+    yield _wrap(
+        "This mark is for play alone, with no deduction for handing in late. Your gradebook may "
+        "show it scaled to the assignment's points."
+    )
     if row.forfeits:
         yield _wrap(
             "A bot forfeits a game if it crashes, is too slow or breaks a rule. From then on, each "
-            "deal of that game counts as 26 points."
+            "deal of that game counts as at least 26 points."
         )
 
 

@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from arena.common.text import count
-from arena.entries.entry import entry_key
 from arena.report import formatting
 from arena.report.entrants_table import describe_failure
 from arena.stats.analysis import Analysis
@@ -64,10 +63,12 @@ class Marks:
         plan = self._analysis.plan
         for each in (*plan.skipped, *plan.rejected):
             if each.name in self._references:
-                return f"{each.name}, under `marks`, can't play: {describe_failure(each)} Fix it."
+                return (
+                    f"Fix the reference bot {each.name}, which can't play: {describe_failure(each)}"
+                )
+        if not self._analysis.complete:
+            return "The run is unfinished. The command that began it plays the rest."
         bots = {self._active[name]: mark for name, mark in self._references.items()}
-        if not all(map(self._has_finished, bots)):
-            return "The bots under `marks` have games left to play. `arena grades` plays them."
         scale = Scale(self._analysis.fits.strengths["points"], bots)
         if not (disorder := scale.find_disorder()):
             self.scale = scale
@@ -78,12 +79,9 @@ class Marks:
             for step in disorder
         )
         return (
-            f"Under `marks`, {high} has a higher mark than {low}, but played no better. Give the "
-            "higher mark to the bot with fewer points, or take one out. No game is played again."
+            f"In the config's marks, {high} has a higher mark than {low}, but played no better. If "
+            "that is luck, play more games. If not, swap their marks or take one out."
         )
-
-    def _has_finished(self, bot: int) -> bool:
-        return bool(self._games[bot] >= self._analysis.plan.stages[-1].games_each)
 
     def _played_row(self, index: int) -> MarkRow:
         bot, games, scale = self._analysis.plan.bots[index], int(self._games[index]), self.scale
@@ -91,19 +89,30 @@ class Marks:
         row = _start_row(bot, "not graded", self.problem)._replace(
             games=games, forfeits=len(faults)
         )
-        if not (scale and self._has_finished(index)):
-            return row._replace(reason=self.problem or "It has games left to play.")
-        row = row._replace(points_per_deal=scale.points(index), mark=scale.mark(index))
+        if not scale:
+            return row
         if bot.name in self._references:
-            return row._replace(status="reference", mark=self._references[bot.name])
+            mark = self._references[bot.name]
+            return row._replace(status="reference", points_per_deal=scale.points(index), mark=mark)
+        counted = self._find_first_grading(index)
+        row = row._replace(points_per_deal=scale.points(counted), mark=scale.mark(counted))
         reasons = [*self._describe_earlier_marks(bot.name, index)]
+        reasons += ["These files were graded before, and keep that mark."] * (counted != index)
         if faults:
             first = " ".join(formatting.brief_message(faults[0][1]).splitlines())
             reasons.insert(0, f"It forfeited {len(faults):,} of {count(games, 'game')}: it {first}")
         if len(faults) == games and not row.mark:
             return row._replace(status="broken", reason=" ".join(reasons), mark_low=0, mark_high=0)
-        low, high = scale.bounds(index)
+        low, high = scale.bounds(counted)
         return row._replace(status="graded", reason=" ".join(reasons), mark_low=low, mark_high=high)
+
+    def _find_first_grading(self, index: int) -> int:
+        """Return the first version with these files and as many games, so a return buys no luck."""
+        bots, games = self._analysis.plan.bots, self._games
+        keys = [(bot.name, bot.hash, bot.options) for bot in bots]
+        return next(
+            n for n, key in enumerate(keys) if key == keys[index] and games[n] >= games[index]
+        )
 
     def _failed_row(self, entry: SkippedEntry) -> MarkRow:
         """Give 0 to an entry that can't play, unless this machine is at fault."""
@@ -114,12 +123,15 @@ class Marks:
 
     def _describe_earlier_marks(self, name: str, current: int | None = None) -> Iterator[str]:
         """Yield a sentence with the marks of replaced versions, so that a second try is seen."""
-        bots, scale = self._analysis.plan.bots, self.scale
-        earlier = [n for n, bot in enumerate(bots) if bot.name == name and n != current]
-        if scale and (earlier := [n for n in earlier if self._has_finished(n)]):
-            marks = ", then ".join(self.format(scale.mark(n)) for n in earlier[-5:])
+        plan, scale = self._analysis.plan, self.scale
+        due = {bot: stage.games_each for stage in plan.stages for bot in stage.entered}
+        earlier = [n for n, bot in enumerate(plan.bots) if bot.name == name and n != current]
+        if scale and (earlier := [n for n in earlier if self._games[n] >= due[n]]):
+            marks = ", then ".join(
+                self.format(scale.mark(self._find_first_grading(n))) for n in earlier[-5:]
+            )
             yield f"Before this hand-in, the mark was {marks}."
 
 
 def _start_row(bot: BotVersion | SkippedEntry, status: Status, reason: str) -> MarkRow:
-    return MarkRow(bot.name, status, reason, bot.hash, entry_key(bot) if bot.hand_in.entry else "")
+    return MarkRow(bot.name, status, reason, bot.hash, bot.hand_in.entry)

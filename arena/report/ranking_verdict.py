@@ -30,7 +30,8 @@ def _describe_dependence(analysis: Analysis) -> str:
     return (
         f"{leader} is first in the table, but did better beside {other} than chance explains. "
         "That can happen when one bot's style suits another. So the verdict leaves out the "
-        f"{count(int((~found.other_games).sum()), 'game')} that they shared. Without those, "
+        f"{count(int((~found.other_games).sum()), 'game')} that they shared, which the table "
+        "still counts. Without those, "
     )
 
 

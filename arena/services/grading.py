@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from arena.common.errors import ArenaError, describe_error
 from arena.competition import sync
-from arena.competition.grading import class_to_grade, command, feedback_zip, orders
+from arena.competition.grading import class_to_grade, command, orders
 from arena.competition.grading.orders import Order
 from arena.competition.site_setup import CompetitionFolder
 from arena.runs.run_request import RecoveryHints
@@ -38,18 +38,21 @@ def carry_out(competition: CompetitionFolder, db: CompetitionDatabase, order: Or
         with sync.open_roster(competition.folder) as locked:
             config = competition.config(with_bots=True)
             graded = class_to_grade.read(locked, config, _HINTS, cluster=competition.cluster)
-        can_pack = feedback_zip.find_system(graded.roster)
         uploads = command.Uploads(
             export if order.has_export else None,
             order.column if order.has_export else None,
             orders.path_of(db, orders.GRADEBOOK) if order.has_export else None,
-            orders.path_of(db, orders.FEEDBACK) if can_pack else None,
+            orders.path_of(db, orders.FEEDBACK),
         )
         result = command.grade(graded, uploads, _OrderProgress(db, order))
     except (ArenaError, OSError) as error:
         text = describe_error(error).replace(str(export), "The file that you sent")
         orders.write(db, replace(order, state="failed", text=text))
         return
+    except Exception:
+        # Otherwise the service would meet this order again after each restart, and never play.
+        orders.write(db, replace(order, state="failed", text="arena failed. See the site's log."))
+        raise
     files = {path.name: description for path, description in result.files.items()}
     cautions = tuple(result.cautions)
     orders.write(

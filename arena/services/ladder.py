@@ -111,6 +111,8 @@ class LadderService:
             config = self._competition.config(with_bots=True)
         if order := orders.find_due(db):
             grading.carry_out(self._competition, db, order)
+            # The entries may have changed meanwhile.
+            raise PlayRestart
         for build in self._competition.builds.glob("*"):
             if time.time() - build.stat().st_mtime > _UNUSED_BUILD_S:
                 disk_usage.remove_tree(str(build))

@@ -72,7 +72,8 @@ def claim(folder: Path, fresh: bool) -> Iterator[Path | None]:
     with _locked(folder) as lock:
         disk.remove_drafts(folder, name=STORE_FILE)
         disk.remove_drafts(folder, name=locking.PROBE)
-        disk.remove_drafts(folder / WORK / "built")
+        for cache in ("built", "choices", "written"):
+            disk.remove_drafts(folder / WORK / cache)
         if not is_run(folder):
             _remove_copies(folder)
         try:

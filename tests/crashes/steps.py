@@ -234,6 +234,7 @@ def _write_own_bot(version):
     return partial(write, "mine.py", bot(f"mine {version}"))
 
 
+_ONE_REFERENCE = partial(competition, f"{CONFIG}marks: {{duck: 100}}\n")
 STEPS = {
     "init": command("init cup"),
     "init-update": command("init cup --update", competition),
@@ -273,6 +274,7 @@ STEPS = {
         f"compare mine.py random --max-games 12 {_SMALL}", _RULES, _write_own_bot(1)
     ),
     "race": command(f"race mine.py random moon --max-games 72 {_SMALL}", _RULES, _write_own_bot(1)),
+    "grades": command("grades cup --games 24", _ONE_REFERENCE, partial(export, 1), _IMPORT),
     "report": command("report cup/results/cup", gauntlet, RUN),
     "review-first": command(_REVIEW, gauntlet, RUN, _RULES, partial(coaches.coach, coaches.HIGH)),
     "review-second": command(

@@ -1,5 +1,6 @@
 """Tests `arena grades`, from a class's download to the files for its course system."""
 
+import os
 import re
 import shutil
 import stat
@@ -19,7 +20,7 @@ from arena.entries import builtin
 from arena.store.run_database import RunStore, is_run
 
 RUN = Path("cup/results/grades")
-CONFIG = "name: cup\nbots: [entries/*]\ngames_per_bot: 24\nrules: {target: 50}\nworkers: 1\n"
+CONFIG = "name: cup\nbots: [entries/*]\ngames_per_bot: 24\nworkers: 1\n"
 # Far apart, so that so few games never put them in another order.
 MARKS = "marks: {random: 50, heuristic: 100}\n"
 DUCK, LOWEST = builtin.path_of("duck").read_text(), sample_bots.python()
@@ -80,7 +81,7 @@ def test_three_commands_give_marks_and_the_files_for_canvas(cup):
     assert uploaded == {"11": float(alpha["mark"]), "12": 0}
     assert "lacks them: crash; twin." in cup.output.stdout
     is_wide = float(alpha["mark_high"]) - float(alpha["mark_low"]) > 8
-    assert ("--games 96" in cup.output.stdout) == is_wide
+    assert ("play 96 games" in cup.output.stdout) == is_wide
     with zipfile.ZipFile("fb.zip") as archive:
         text = archive.read("alphastudent_11_100_feedback.txt").decode()
         assert "SyntaxError" in archive.read("betastudent_12_101_feedback.txt").decode()
@@ -116,6 +117,21 @@ def test_a_late_hand_in_plays_alone_on_new_shuffles_and_moves_no_other_mark(cup)
     assert "all agree" in cli("verify", RUN).stdout
 
 
+@pytest.mark.slow
+def test_files_that_come_back_keep_their_mark_and_folders_follow_the_names(cup):
+    mark = grades()["twin"]["mark"]
+    for number, source in ((201, LOWEST), (202, DUCK + "# The same.\n")):
+        hand_in({f"twin_15_{number}_bot.py": source})
+        cli("grades", "cup")
+    assert grades()["twin"]["mark"] == mark and "graded before" in grades()["twin"]["reason"]
+    cli("roster", "cup", "--rename", "twin", "Jo Doe")
+    cli("roster", "cup", "--withdraw", "crash")
+    cli("grades", "cup", "--games", 48, "--feedback", "download.zip")
+    assert sorted(os.listdir(RUN / "feedback")) == ["Jo_Doe", "alphastudent", "betastudent"]
+    assert "Before this hand-in, the mark was" in grades()["Jo Doe"]["reason"]
+    assert zipfile.ZipFile("download.zip.old-1").namelist() == ["twin_15_202_bot.py"]
+
+
 def test_other_marks_play_no_game_a_wrong_order_gives_none_and_edits_are_kept(cup):
     before = Path("cup/grades.csv").read_bytes()
     write("cup/config.yaml", CONFIG + "marks: {random: 100, heuristic: 50}")
@@ -148,7 +164,6 @@ def test_an_edited_mark_does_not_verify(cup):
         ("--into cup/grades.csv --to new.csv", "Move your export"),
         ("--into export.csv --to new.csv", "several columns"),
         ("--feedback export.csv", "ends in .zip"),
-        ("--feedback download.zip", "is not feedback that arena has packed"),
     ],
 )
 def test_bad_flags_are_refused_before_any_game(cup, flags, message):
@@ -160,14 +175,20 @@ def test_bad_flags_are_refused_before_any_game(cup, flags, message):
 def test_more_games_other_bots_and_other_rules(cup):
     write("cup/config.yaml", CONFIG + "marks: {random: 50, model.py: 100}")
     write("cup/model.py", "def broken(:")
-    assert "model, under `marks`, can't play" in cli("grades", "cup", code=2).stderr
+    assert "Fix the reference bot model" in cli("grades", "cup", code=2).stderr
     write("cup/model.py", builtin.path_of("heuristic").read_text())
     cli("grades", "cup")
     assert games_of_last_stage() == (["model"], 24) and " model " in readme("twin")
+    before = grades()
+    hand_in({"model_16_300_bot.py": Path("cup/model.py").read_text()})
+    cli("grades", "cup")
+    assert games_of_last_stage() == (["model"], 24) and grades()["model"]["reason"] == ""
+    assert grades()["twin"] == before["twin"]
+    assert ("model", "model (marks)") in [(row["a"], row["b"]) for row in rows("cup/similar.csv")]
     cli("grades", "cup", "--games", 48)
     assert "played 48 games" in readme("twin") and "all agree" in cli("verify", RUN).stdout
-    write("cup/config.yaml", CONFIG.replace("50", "60") + MARKS)
-    assert "target was 50 and is now 60" in cli("grades", "cup", code=2).stderr
+    write("cup/config.yaml", CONFIG + MARKS + "rules: {target: 60}")
+    assert "target was 100 and is now 60" in cli("grades", "cup", code=2).stderr
     cli("grades", "cup", "--fresh")
     assert "played 24 games" in readme("twin") and is_run(Path(f"{RUN}.old-1"))
 
@@ -192,8 +213,7 @@ def test_a_fault_of_the_machine_gives_no_mark_and_no_zero_outlasts_its_cause(hom
 
 @pytest.mark.slow
 def test_a_killed_grading_has_no_marks_and_resumes(cup):
-    Path("cup/grades.csv").unlink()
-    shutil.rmtree(RUN)
+    before = Path("cup/grades.csv").read_bytes()
     command = [*ARENA, "grades", "cup", "--games", "120"]
 
     def count_games():
@@ -201,10 +221,11 @@ def test_a_killed_grading_has_no_marks_and_resumes(cup):
             return store.counts().games
 
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        wait_for(lambda: is_run(RUN) and count_games() > 100)
+        wait_for(lambda: count_games() > 200)
         process.kill()
+    assert "all agree" in cli("verify", RUN).stdout
     assert "There are no marks" in cli("report", RUN).stdout
-    assert not Path("cup/grades.csv").exists()
+    assert Path("cup/grades.csv").read_bytes() == before and not (RUN / "marks.csv").exists()
     assert "Resuming" in cli("grades", "cup", "--games", 120).stderr
     assert count_games() == 5 * 120 and grades()["twin"]["status"] == "graded"
 
@@ -226,7 +247,7 @@ def test_the_organiser_grades_on_the_site_and_nobody_else_gets_the_files(home, s
         assert chief.get("/organiser/grades/grades.csv").status == 404
         ann.upload(DUCK)
         names = re.findall(r'href="/organiser/grades/([\w.]+)"', grade("Hearts bot"))
-        assert names == ["grades.csv", "similar.csv", "feedback.zip", "gradebook.csv"]
+        assert names == ["grades.csv", "feedback.zip", "gradebook.csv", "similar.csv"]
         marks = {row["name"]: row for row in chief.get("/organiser/grades/grades.csv").rows}
         assert marks["Ann"]["mark"] == marks["alphastudent"]["mark"] != ""
         assert [row["ID"] for row in chief.get("/organiser/grades/gradebook.csv").rows] == [
@@ -235,7 +256,8 @@ def test_the_organiser_grades_on_the_site_and_nobody_else_gets_the_files(home, s
         ]
         assert {ann.get(f"/organiser/grades/{name}").status for name in names} == {403}
         assert chief.get("/organiser/grades/export").status == 404
-        assert "had the class graded" in chief.get("/organiser/record.csv").text
+        assert "the class to be graded" in chief.get("/organiser/record.csv").text
+        assert "/organiser/grades/grades.csv" in grade("Nothing")
         site.wait_for_games("Ann")
 
 

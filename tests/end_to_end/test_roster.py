@@ -69,7 +69,9 @@ def test_the_command_says_what_is_wrong():
     assert roster() == {}
     assert "separate" in cli("roster", "cup", "--remove", "A", "--restore", "B", code=2).stderr
     assert "Nobody on the roster" in cli("roster", "cup", "--remove", "Ann", code=2).stderr
-    assert "Can't read the class list" in cli("roster", "cup", "--from", "absent.csv", code=2).stderr
+    assert (
+        "Can't read the class list" in cli("roster", "cup", "--from", "absent.csv", code=2).stderr
+    )
     cli("roster", "cup", "--from", write("a.txt", "Jonathan Smith <j@example.org>"))
     invite = "invite", "cup", "Jon Smith", "--url", "http://localhost"
     assert "Is Jon Smith the same as Jonathan Smith [j@example.org]?" in cli(*invite, code=2).stderr

@@ -92,6 +92,15 @@ def test_a_bot_that_an_earlier_release_removed_gets_its_games_back(home):
     assert verify(later.folder, RecordingProgress()).problems == []
 
 
+def test_a_grading_run_keeps_its_marks(home):
+    unpack("format-3-grading", home)
+    verification = verify(Path("grades"), RecordingProgress())
+    assert (verification.files_checked, verification.problems) == (True, [])
+    marks = api.load("grades").tables["marks"].set_index("bot")["mark"]
+    assert marks.to_dict() == {row["bot"]: float(row["mark"]) for row in rows("grades/marks.csv")}
+    assert [*marks.index] == ["ann", "bo", "heuristic", "late", "random"]
+
+
 def test_a_run_with_a_restored_bot_opens_whole(home):
     unpack("format-2-restored", home)
     verification = verify(Path("season"), RecordingProgress())

@@ -201,7 +201,8 @@ def _find_names_by_shape(header: list[str], values: Rows, known: _Columns) -> _C
         return {"name": 0}
     if any(map(_BLACKBOARD_GRADE.fullmatch, header)) and len(values) > 3:
         return {"last": 0, "first": 1, "login": 2, "student": 3}
-    if len(values) > 3 and all(cell == "#" for cell in values[-1]):
+    has_id_headings = bool(known.keys() & {"student", "login"})
+    if len(values) > 3 and all(cell == "#" for cell in values[-1]) and not has_id_headings:
         ids = [n for n, column in enumerate(values[:2]) if all(cell[:1] in "#" for cell in column)]
         kinds = ["student", "login"] if len(ids) == 2 else ["login"] * len(ids)
         return dict(zip([*kinds, "last", "first"], range(4), strict=False)) | known

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from arena.common import shell
 from arena.common.errors import InputError
 from arena.common.text import join_words, safe_name
@@ -52,9 +54,11 @@ def read(
     }
     rows = table.list_rows(roster)
     _require_entries(db.competition, rows, entries)
-    references = _name_references(line_up, {name_key(bot.name) for bot in entries.values()})
+    taken = {name_key(bot.name) for bot in entries.values()}
+    taken |= {name_key(each.name) for each in line_up.withdrawn}
+    references = [(_make_reference(bot, taken), mark) for bot, mark in line_up.marks]
     field = line_up.field or tuple(lineup.default_field())
-    for bot in (*field, *(bot for bot, _ in references)):
+    for bot in (*field, *(bot for bot, _ in line_up.marks)):
         if bot.hand_in.entry:
             raise InputError(
                 f"{bot.source.name} is a student's entry, and no mark may depend on a classmate. "
@@ -110,12 +114,8 @@ def _require_entries(competition: Path, rows: list[RosterRow], entries: dict[str
         raise InputError(f"{competition} has no hand-in to grade. File them with `{command}`.")
 
 
-def _name_references(line_up: LineUp, taken: set[str]) -> list[tuple[Entry, float]]:
-    """Return the bots under `marks` as baselines, with names that no student has."""
-    return [
-        (
-            replace(bot, name=bot.name + " (marks)" * (name_key(bot.name) in taken), baseline=True),
-            mark,
-        )
-        for bot, mark in line_up.marks
-    ]
+def _make_reference(bot: Entry, taken: set[str]) -> Entry:
+    """Make a baseline with a name and a key that no student has. Their keys are in lower case."""
+    name = f"{bot.name} (marks)" if name_key(bot.name) in taken else bot.name
+    hand_in = structs.replace(bot.hand_in, entry=f"MARKS:{bot.name}")
+    return replace(bot, name=name, baseline=True, hand_in=hand_in)

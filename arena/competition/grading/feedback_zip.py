@@ -3,79 +3,55 @@
 import io
 import re
 import zipfile
-from contextlib import suppress
-from pathlib import Path
-from typing import NamedTuple
 
-from arena.common.errors import InputError
-from arena.common.text import count
-from arena.competition.grading.class_to_grade import ClassToGrade
+from arena.common.text import count, safe_name
 from arena.competition.grading.grade_table import Grade
+from arena.competition.grading.output import OutputFile
 from arena.competition.roster.identity import kind_of, value_of
 from arena.competition.roster.people import Roster
 from arena.competition.roster.table import RosterRow
 from arena.store.competition_records import Person, Submission
 
-_SYSTEMS = {"canvas": "Canvas", "moodle": "Moodle"}
-_COMMENT = b"Feedback from arena grades"
+_NO_SYSTEM = (
+    "No course system can assign the feedback in bulk, since the hand-ins have no ids from Moodle "
+    "or Canvas. Each file in the zip is named after its student."
+)
 
 
-class Packed(NamedTuple):
-    content: bytes
-    description: str
-    cautions: list[str]
+def pack(roster: Roster, grades: list[Grade], texts: dict[str, str]) -> OutputFile:
+    """Pack the `texts`, which are by the bots' names, for everybody who has a mark."""
+    system, files, missing, taken = _find_system(roster), {}, [], set[str]()
+    for row, result in grades:
+        if not (result and result.mark >= 0):
+            continue
+        if not system:
+            files[f"{safe_name(row.person.name, taken)}.txt"] = texts[result.bot]
+        elif path := (_canvas_path if system == "canvas" else _moodle_path)(roster, row):
+            files[path] = texts[result.bot]
+        else:
+            missing.append(row.person.name)
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, text in files.items():
+            archive.writestr(path, text.encode(errors="replace"))
+    description = count(len(files), "feedback file")
+    if not system:
+        return OutputFile(content.getvalue(), description, (_NO_SYSTEM,))
+    caution = (
+        f"The download from {system.title()} has no hand-in of their own for these, so the zip has "
+        f"no file for them: {'; '.join(missing)}. Send them their feedback another way."
+    )
+    cautions = (caution,) * bool(missing)
+    return OutputFile(content.getvalue(), f"{description} for {system.title()}", cautions)
 
 
-def find_system(roster: Roster) -> str:
+def _find_system(roster: Roster) -> str:
     """Return `canvas` or `moodle`, whichever the latest download came from, or else ""."""
     submissions = (each for key in roster.entries for each in roster.submissions(key))
     latest_first = sorted(submissions, key=lambda each: -each.id)
     kinds = [kind_of(each.sender) for each in latest_first]
     # Moodle needs only a person's id, which the grading worksheet has too.
     kinds += [kind_of(id) for p in roster.current() for id in p.ids if kind_of(id) == "moodle"]
-    return next((kind for kind in kinds if kind in _SYSTEMS), "")
-
-
-def require_system(graded: ClassToGrade) -> None:
-    if not find_system(graded.roster):
-        raise InputError(
-            "--feedback needs the ids in a download from Moodle, or from Canvas without anonymous "
-            "marking, and this class has none. Leave it out: each student has a folder in "
-            f"{graded.request.folder / 'feedback'}."
-        )
-
-
-def require_replaceable(path: Path) -> None:
-    """Refuse to overwrite any other zip, such as the class's download."""
-    if path.is_file():
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-            if archive.comment == _COMMENT:
-                return
-        raise InputError(
-            f"{path} is not feedback that arena has packed. Give --feedback a new name."
-        )
-
-
-def pack(roster: Roster, grades: list[Grade], texts: dict[str, str]) -> Packed:
-    """Pack the `texts`, which are by the bots' names, for everybody who has a mark."""
-    system, files, missing = find_system(roster), {}, []
-    for row, result in grades:
-        if result and result.mark >= 0:
-            path = (_canvas_path if system == "canvas" else _moodle_path)(roster, row)
-            if path:
-                files[path] = texts[result.bot]
-            else:
-                missing.append(row.person.name)
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = _COMMENT
-        for path, text in files.items():
-            archive.writestr(path, text.encode(errors="replace"))
-    caution = (
-        f"The download from {_SYSTEMS[system]} has no hand-in of their own for these, so the zip "
-        f"has no file for them: {'; '.join(missing)}. Send them their feedback another way."
-    )
-    description = f"{count(len(files), 'feedback file')} for {_SYSTEMS[system]}"
-    return Packed(content.getvalue(), description, [caution] * bool(missing))
+    return next((kind for kind in kinds if kind in ("canvas", "moodle")), "")
 
 
 def _canvas_path(roster: Roster, row: RosterRow) -> str:

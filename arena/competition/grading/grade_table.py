@@ -7,9 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from arena.common.text import count
 from arena.competition import uploads
 from arena.competition.grading.class_to_grade import ClassToGrade
+from arena.competition.grading.output import OutputFile
 from arena.competition.roster.table import RosterRow
+from arena.config.competitions import GRADES
+from arena.report.csv_files import for_spreadsheet
 from arena.report.marks_table import MarkRow
 from arena.store.plan import HandIn
 
@@ -41,6 +45,13 @@ def list_grades(graded: ClassToGrade, marks: Iterable[MarkRow]) -> list[Grade]:
 def build_table(graded: ClassToGrade, grades: list[Grade]) -> pd.DataFrame:
     table = pd.DataFrame([_build_row(graded, *each) for each in grades])
     return table.astype({"late": "boolean"} | dict.fromkeys(_FIGURES, "float64"))
+
+
+def as_file(table: pd.DataFrame) -> OutputFile:
+    late = int(table["late"].sum())
+    caution = f"{GRADES} shows {count(late, 'hand-in')} as late. No mark is lowered for that."
+    people = count(len(table), "person", "people")
+    return OutputFile(for_spreadsheet(table), people, (caution,) * bool(late))
 
 
 def _build_row(graded: ClassToGrade, row: RosterRow, result: MarkRow | None) -> dict[str, object]:

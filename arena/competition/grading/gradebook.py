@@ -6,36 +6,45 @@ Only the rows that get a mark are written, since an empty cell may erase a grade
 import csv
 import io
 import math
-from collections.abc import Iterator
+import re
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 from arena.common.errors import InputError
 from arena.common.text import count, escape_formula, join_words, one_line
 from arena.competition import class_lists
 from arena.competition.class_lists.tables import Rows
 from arena.competition.grading import gradebook_formats
+from arena.competition.grading.class_to_grade import ClassToGrade
 from arena.competition.grading.grade_table import Grade
-from arena.competition.grading.gradebook_formats import END_OF_LINE, Column, Layout
+from arena.competition.grading.gradebook_formats import END_OF_LINE, Column, Layout, parse_number
+from arena.competition.grading.output import OutputFile
 from arena.competition.roster import identity, matching
+from arena.competition.roster.identity import Identity
+from arena.competition.roster.questions import describe
+from arena.competition.roster.table import RosterRow
 from arena.entries.entry import name_key
 
 PERCENT = 100
 """If this is the highest mark, the marks are percentages, and are scaled to the column."""
 _MAX_LISTED_COLUMNS = 20
-
-
-class Filled(NamedTuple):
-    content: bytes
-    description: str
-    cautions: list[str]
+_CAUTIONS = {
+    "missing": "These have a mark but match no row of your export, so {file} lacks them: {names}. "
+    "Enter them by hand, or correct the roster and grade again.",
+    "unknown": "These rows of your export match no hand-in, so {file} leaves them out: {names}.",
+    "unmarked": "These have no mark, so {file} leaves them out: {names}.",
+    "repeated": "The roster takes these rows for one person, so each gets that mark: {names}.",
+    "other assignment": "Check that this worksheet is of the right assignment. The hand-ins of "
+    "these were downloaded from another: {names}.",
+    "replaced": "Importing {file} replaces the grades that these have now: {names}.",
+}
 
 
 class Gradebook:
-    """An export that has been checked, before any game is played."""
+    """An export that is checked and matched to the roster, before any game is played."""
 
-    def __init__(self, export: Path, title: str | None, target: Path, top_mark: float) -> None:
-        self._export, self.target = export, target
+    def __init__(self, export: Path, title: str | None, target: Path, graded: ClassToGrade) -> None:
+        self.target, self._top_mark, self._roster = target, graded.top_mark, graded.roster
         listed = class_lists.read(export, "gradebook")
         try:
             if not listed.table:
@@ -44,107 +53,120 @@ class Gradebook:
             self._layout = gradebook_formats.recognise(self._table)
             self._column = _choose_column(self._table.header, self._layout, title)
             gradebook_formats.require_importable(self._layout, self._column)
+            self._matches = matching.match([row.person for row in graded.rows], self._people)
+            self._found = self._find_certain_rows(graded.rows)
         except InputError as error:
             raise InputError(f"{export} can't be used as a gradebook: {error}") from None
-        self._maximum = _parse_number(self._column.maximum) or top_mark
-        self._top_mark = top_mark
-        if top_mark != PERCENT and top_mark > self._maximum:
+        maximum = self._column.maximum
+        if maximum and self._top_mark != PERCENT and self._top_mark > maximum:
             raise InputError(
-                f"`{self._column.title}` is out of {self._maximum:g}, and the highest mark is "
-                f"{top_mark:g}. Under `marks` in the config, make the highest {self._maximum:g}, "
+                f"`{self._column.title}` is out of {maximum:g}, and the highest mark is "
+                f"{self._top_mark:g}. Under `marks` in the config, make the highest {maximum:g}, "
                 f"or {PERCENT} to have the marks scaled."
             )
+        self._factor = maximum / PERCENT if maximum and self._top_mark == PERCENT else 1
         suffixes = [".csv", ".txt", *[".xls"] * (self._layout.system == "Blackboard")]
         if target.suffix.lower() not in suffixes:
             raise InputError(
                 f"{self._layout.system} imports a CSV file. Give --to a name that ends in .csv."
             )
 
-    def fill(self, grades: list[Grade]) -> Filled:
-        by_person = {each.row.person.id: each for each in grades}
-        matches = matching.match([each.row.person for each in grades], self._people)
-        rows, used = [], set()
-        by_name, replaced, unknown, unmarked = 0, [], [], []
-        for person, cells, match in zip(self._people, self._table.rows, matches, strict=True):
-            grade = by_person[match.person.id] if match.person else None
-            if not grade or match.doubts or (match.by_name and grade.row.status == "unmatched"):
-                others = [each.name for each in (match.person, *match.doubts) if each]
-                unknown.append(person.name + f" (perhaps {' or '.join(others)})" * bool(others))
-            elif math.isnan(grade.mark):
-                unmarked.append(person.name)
-            else:
-                mark, before = self._scale(grade.mark), cells[self._column.position].strip()
-                rows.append(self._keep_columns(cells, self._format(mark)))
-                used.add(grade.row.person.id)
-                by_name += match.by_name
-                if before.upper() == "EX" or _parse_number(before) not in (None, mark):
-                    replaced.append(f"{person.name} ({before})")
-        missing = [g.row.person.name for g in grades if g.mark >= 0 and g.row.person.id not in used]
-        if not rows:
+    def _find_certain_rows(self, rows: list[RosterRow]) -> list[RosterRow | None]:
+        """Return the roster's row for each of the export's, or None where there is any doubt."""
+        by_person, found = {row.person.id: row for row in rows}, list[RosterRow | None]()
+        for match in self._matches:
+            row = by_person[match.person.id] if match.person and not match.doubts else None
+            found.append(None if row and match.by_name and row.status == "unmatched" else row)
+        if not any(row and row.counted for row in found):
+            listed = join_words([person.name for person in self._people])
+            handed_in = join_words([row.person.name for row in rows if row.counted])
             raise InputError(
-                f"Nobody in {self._export} matches a graded hand-in, so {self.target} is not "
-                f"written. It has {join_words([each.name for each in self._people])}, and the "
-                f"marks are for {join_words(missing) or 'nobody'}. Check that both are of the "
-                "same class. For a group's hand-in, first make its members a team "
-                "with `arena roster`."
+                f"nobody in it matches a hand-in. It has {listed}, and the hand-ins are from "
+                f"{handed_in}. Export the same class, with its names. For a group's hand-in, first "
+                "make its members a team on the roster."
             )
-        cautions = self._word_cautions(missing, unknown, unmarked, replaced)
-        return Filled(self._encode(rows), self._describe(len(rows), by_name), [*cautions])
+        return found
 
-    def _scale(self, mark: float) -> float:
-        return round(mark * self._maximum / PERCENT, 2) if self._top_mark == PERCENT else mark
+    def fill(self, grades: list[Grade]) -> OutputFile:
+        marks = {each.row.person.id: each.mark for each in grades}
+        uses = Counter(row.person.id for row in self._found if row)
+        rows, by_name, named = [], 0, defaultdict[str, list[str]](list)
+        for person, cells, match, row in zip(
+            self._people, self._table.rows, self._matches, self._found, strict=True
+        ):
+            if not row:
+                others = " or ".join(each.name for each in (match.person, *match.doubts) if each)
+                named["unknown"].append(
+                    f"{describe(person)} (perhaps {others})" if others else person.name
+                )
+            elif math.isnan(marks[row.person.id]):
+                named["unmarked"].append(person.name)
+            else:
+                mark = round(marks[row.person.id] * self._factor, 2)
+                rows.append(self._build_row(cells, mark))
+                by_name += match.by_name
+                before = cells[self._column.position].strip()
+                if before.upper() == "EX" or parse_number(before) not in (None, mark):
+                    named["replaced"].append(f"{person.name} ({before})")
+                named["repeated"] += [describe(person)] * (uses[row.person.id] > 1)
+                named["other assignment"] += [person.name] * self._is_other_assignment(person, row)
+        named["missing"] = [
+            g.row.person.name for g in grades if g.mark >= 0 and not uses[g.row.person.id]
+        ]
+        cautions = [
+            text.format(file=self.target.name, names="; ".join(named[kind]))
+            for kind, text in _CAUTIONS.items()
+            if named[kind]
+        ]
+        description = self._describe(len(rows), by_name)
+        return OutputFile(self._encode(rows), description, (*cautions, *self._check_scale()))
 
-    def _format(self, mark: float) -> str:
-        """Write a mark. Only Moodle wants the decimal sign of the teacher's language."""
-        has_comma = self._layout.system == "Moodle" and "," in self._column.maximum
-        return f"{mark:.2f}".replace(".", "," if has_comma else ".")
+    def _is_other_assignment(self, person: Identity, row: RosterRow) -> bool:
+        """Tell whether a row's Moodle id, which is for one assignment, is not its hand-in's."""
+        imported = self._roster.last_import(row.entrant)
+        sender = imported.sender if imported and imported.sender in row.person.ids else ""
+        return identity.kind_of(sender) == "moodle" and bool(
+            identity.conflicts([sender], person.ids)
+        )
 
-    def _keep_columns(self, cells: list[str], filled: str) -> list[str]:
-        is_canvas, position = self._layout.system == "Canvas", self._column.position
-        # Canvas goes by the ids, so the names that students chose are safe to escape.
-        kept = {n: escape_formula(cells[n]) if is_canvas else cells[n] for n in self._layout.kept}
-        return [cell for _, cell in sorted((kept | {position: filled}).items())]
+    def _check_scale(self) -> list[str]:
+        title, maximum = one_line(self._column.title), self._column.maximum
+        if maximum and self._top_mark in (PERCENT, maximum):
+            return []
+        known = f"is out of {maximum:g}" if maximum else "has no maximum in your export"
+        return [f"Check the scale: the marks are out of {self._top_mark:g}, and `{title}` {known}."]
+
+    def _build_row(self, cells: list[str], mark: float) -> list[str]:
+        layout = self._layout
+        # A program that took the ids for numbers may have added `.0`.
+        ids = [re.sub(r"\A(\d+)\.0\Z", r"", cells[n]) for n in layout.before]
+        if layout.system == "Canvas":
+            # Canvas goes by its own id, so the names that students chose are safe to escape.
+            ids = [*map(escape_formula, ids)]
+        written = f"{mark:.2f}".replace(".", layout.decimal_sign)
+        return [*ids, written, *(cells[n] for n in layout.after)]
 
     def _encode(self, rows: Rows) -> bytes:
-        system, header = self._layout.system, self._table.header
-        rows = [self._keep_columns(header, header[self._column.position]), *rows]
-        if system == "Brightspace":
+        layout, heading = self._layout, self._table.header[self._column.position]
+        rows = [[*layout.before.values(), heading, *layout.after.values()], *rows]
+        if layout.system == "Brightspace":
             rows = [[*row, "#" if n else END_OF_LINE] for n, row in enumerate(rows)]
         # Blackboard's own .xls is text with tabs, in UTF-16.
         is_xls = self.target.suffix.lower() == ".xls"
         text, separator = io.StringIO(), "\t" if is_xls else ","
-        if system == "Blackboard":
+        if layout.system == "Blackboard":
             csv.writer(text, delimiter=separator, quoting=csv.QUOTE_ALL).writerows(rows)
         else:
             csv.writer(text).writerows(rows)
         return text.getvalue().encode("utf-16" if is_xls else "utf-8")
 
     def _describe(self, marks: int, by_name: int) -> str:
-        parts = [f"{count(marks, 'mark')} for {self._layout.system}, in `{self._column.title}`"]
-        if self._maximum != self._top_mark:
-            how = "scaled" if self._top_mark == PERCENT else "not scaled"
-            parts.append(f"{how} to a maximum of {self._maximum:g}")
+        parts = [f'{count(marks, "mark")} for {self._layout.system}, in "{self._column.title}"']
+        if self._factor != 1:
+            parts.append(f"scaled to a maximum of {self._column.maximum:g}")
         if by_name:
             parts.append(f"{by_name:,} matched by name, for lack of a common id")
         return one_line("; ".join(parts), 400)
-
-    def _word_cautions(
-        self, missing: list[str], unknown: list[str], unmarked: list[str], replaced: list[str]
-    ) -> Iterator[str]:
-        file = self.target.name
-        fix = "Enter these by hand, or correct the roster with `arena roster` and grade again."
-        for names, text, advice in (
-            (
-                missing,
-                f"These have a mark but match no row of your export, so {file} lacks them",
-                fix,
-            ),
-            (unknown, f"These rows of your export match no hand-in, so {file} leaves them out", ""),
-            (unmarked, f"These have no mark, so {file} leaves them out", ""),
-            (replaced, f"Importing {file} replaces the grades that these have now", ""),
-        ):
-            if names:
-                yield f"{text}: {'; '.join(names)}. {advice}".strip()
 
 
 def _choose_column(header: list[str], layout: Layout, title: str | None) -> Column:
@@ -154,6 +176,9 @@ def _choose_column(header: list[str], layout: Layout, title: str | None) -> Colu
         raise InputError(
             f"it has no assignment's column. Make one in {layout.system}, and export again."
         )
+    # A worksheet belongs to one assignment, and does not have its title.
+    if layout.system == "Moodle" and wanted not in map(name_key, header):
+        return columns[0]
     found = [each for each in columns if name_key(header[each.position]) == wanted]
     found = found or [each for each in columns if not wanted or name_key(each.title) == wanted]
     if len(found) == 1:
@@ -167,10 +192,3 @@ def _choose_column(header: list[str], layout: Layout, title: str | None) -> Colu
     raise InputError(
         f"{problem}. As the column, name one of {join_words(headings, _MAX_LISTED_COLUMNS)}."
     )
-
-
-def _parse_number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None

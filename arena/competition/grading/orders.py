@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from arena.common import disk, times
 from arena.common.errors import InputError
@@ -28,7 +29,7 @@ class Order(msgspec.Struct, frozen=True):
     """The progress, the summary or the error."""
     cautions: tuple[str, ...] = ()
     files: dict[str, str] = {}
-    """A few words on each file that was written, by its name."""
+    """A few words on each file that the last successful grading wrote, by its name."""
 
 
 def path_of(db: CompetitionDatabase, name: str) -> Path:
@@ -56,8 +57,9 @@ def place(db: CompetitionDatabase, by: Person, export: bytes | None, column: str
             raise InputError("The class is being graded. Wait until that has ended.")
         if export is not None:
             disk.write(path_of(db, EXPORT), export)
-        write(db, Order(times.now().isoformat(), one_line(column.strip()), export is not None))
-        db.record(by.name, "had the class graded")
+        new = Order(times.now().isoformat(), one_line(column.strip()), export is not None)
+        write(db, replace(new, files=order.files) if order else new)
+        db.record(by.name, "asked for the class to be graded")
 
 
 def find_due(db: CompetitionDatabase) -> Order | None:

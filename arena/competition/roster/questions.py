@@ -24,7 +24,7 @@ def about_unmatched(roster: Roster, people: Iterable[Person]) -> str:
     if not pairs:
         return ""
     questions = [
-        f"  Is {_describe(person)} the same as {_describe(other)}? {_answer(roster, other, person)}"
+        f"  Is {describe(person)} the same as {describe(other)}? {_answer(roster, other, person)}"
         for person, other in pairs.values()
     ]
     heading = "arena can't tell who these are, so each has a row of its own, marked `unmatched`."
@@ -43,12 +43,12 @@ def refuse_doubts(roster: Roster, found: Sequence[tuple[Identity, Match]]) -> No
         )
     questions = []
     for each, match in doubtful:
-        names = " or ".join(map(_describe, match.doubts))
+        names = " or ".join(map(describe, match.doubts))
         if match.person:
             answer = _answer(roster, match.doubts[0], match.person)
             questions.append(f"  {each.name} is {match.person.name}. Also {names}? {answer}")
         else:
-            questions.append(f"  Is {_describe(each)} the same as {names}?")
+            questions.append(f"  Is {describe(each)} the same as {names}?")
     if questions:
         raise InputError(
             "Nothing was changed: arena can't tell whether these are on the roster already.\n"
@@ -64,7 +64,7 @@ def roster_command(roster: Roster, *arguments: str) -> str:
     return shell.format_command("arena", "roster", roster.db.competition, *arguments)
 
 
-def _describe(who: Identity | Person) -> str:
+def describe(who: Identity | Person) -> str:
     """Return a name with the ids and the address that tell it from another."""
     details = ", ".join(filter(None, [*identity.shown_ids(who), who.email]))
     return f"{who.name} [{details}]" if details else who.name

@@ -4,14 +4,14 @@ import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import pandas as pd
 from msgspec.structs import replace
 
 from arena.common.progress import Progress
-from arena.common.text import count, join_words
+from arena.common.text import count, join_words, safe_name
 from arena.report import csv_files, feedback, marks_feedback
 from arena.report.entrants_table import describe_failure
 from arena.report.html import page
@@ -114,12 +114,13 @@ class GradingKind(TournamentKind):
         if graded and _reach(graded) > _WIDE_SHARE * marks.scale.top:
             cautions.append(
                 f"Luck could move a mark by up to {marks.format(_reach(graded))}. To halve that, "
-                f"give `arena grades` --games {4 * schedule.games_per_bot(plan)}."
+                f"play {4 * schedule.games_per_bot(plan)} games a bot (--games, or games_per_bot)."
             )
         return Verdict(_summarise(marks, graded), cautions)
 
     def tables(self, analysis: Analysis) -> dict[str, pd.DataFrame]:
-        return {"marks": Marks(analysis, self.marks).table()} | csv_files.common_tables(analysis)
+        marks = {"marks": Marks(analysis, self.marks).table()} if analysis.complete else {}
+        return marks | csv_files.common_tables(analysis)
 
     def page(self, store: RunStore, analysis: Analysis, profiles: list[Profile]) -> str:
         marks = Marks(analysis, self.marks)
@@ -138,7 +139,13 @@ class GradingKind(TournamentKind):
         assert isinstance(result, Grading)
         marked = {row.bot for row in result.marks.entrants if row.games and row.mark >= 0}
         with_games = [each for each in profiles if each.bot.name in marked]
-        return feedback.build_writers(store, result.tables, with_games, result.feedback)
+        # The teacher hands these folders out by their names, so they follow the roster's.
+        taken: set[str] = set()
+        folders = {name: safe_name(name, taken) for name in result.feedback}
+        yield partial(feedback.clear_other_folders, store.folder, folders.values())
+        yield from feedback.build_writers(
+            store, result.tables, with_games, result.feedback, folders
+        )
 
 
 def _without_fallback(plan: Plan) -> Plan:

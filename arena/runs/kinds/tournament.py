@@ -138,7 +138,8 @@ class TournamentKind(Kind[Analysis]):
     ) -> Iterable[Callable[[], None]]:
         entrants = profiles[: store.plan.entrants]
         readmes = feedback_readme.compose_all(store.folder, analysis, entrants)
-        return feedback.build_writers(store, result.tables, entrants, readmes)
+        folders = feedback.name_folders(store.plan)
+        return feedback.build_writers(store, result.tables, entrants, readmes, folders)
 
 
 def _fairness_cautions(plan: Plan) -> Iterator[str]:

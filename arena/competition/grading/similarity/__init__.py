@@ -1,5 +1,7 @@
 """List the pairs of bots that are alike enough for a teacher to look at, as similar.csv."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -8,10 +10,10 @@ from arena.competition.grading.class_to_grade import ClassToGrade
 from arena.competition.grading.similarity import asking, code, pairs
 from arena.competition.grading.similarity.positions import Choices, Positions
 from arena.competition.grading.similarity.simple_rules import SimpleRules
-from arena.config.lineup import builtin_entry
 from arena.entries import builtin
-from arena.entries.entry import Entry
+from arena.entries.entry import name_key
 from arena.store.plan import Plan
+from arena.store.run_folder import BOTS
 
 
 def find_pairs(graded: ClassToGrade, plan: Plan, progress: Progress) -> pd.DataFrame:
@@ -20,18 +22,26 @@ def find_pairs(graded: ClassToGrade, plan: Plan, progress: Progress) -> pd.DataF
     positions = Positions(plan.rules)
     rules, asker = SimpleRules(positions.views), asking.Asker(graded.request, positions)
 
-    def describe(entry: Entry, choices: Choices | None) -> pairs.Bot:
-        source, choices = code.read(entry.source), choices or [""] * len(positions.views)
-        own = source.fingerprints - code.starter_fingerprints()
-        unusual = rules.find_unexplained(choices)
-        return pairs.Bot(entry.name, own, source.imports, np.array(choices), unusual)
+    def describe(name: str, source: Path, answers: dict[str, Choices]) -> pairs.Bot:
+        read, choices = code.read(source), answers.get(name, [""] * len(positions.views))
+        own, unusual = (
+            read.fingerprints - code.starter_fingerprints(),
+            rules.find_unexplained(choices),
+        )
+        return pairs.Bot(name, own, read.imports, np.array(choices), unusual)
 
-    answers = asker.ask_entrants(plan)
-    entries = sorted(graded.entries.items(), key=lambda item: item[1].name.casefold())
-    bots = [describe(entry, answers.get(key)) for key, entry in entries]
+    answers = asker.ask_run(plan)
+    played = [plan.bots[index] for index in plan.active if plan.bots[index].name in answers]
+    copies = {bot.name: graded.request.folder / BOTS / bot.folder for bot in played}
+    # The run has no copy of an entry that can't play.
+    sources = {
+        entry.name: copies.get(entry.name, entry.source) for entry in graded.entries.values()
+    }
+    students = [describe(name, sources[name], answers) for name in sorted(sources, key=name_key)]
+    others = [describe(bot.name, copies[bot.name], answers) for bot in played if bot.baseline]
     # `expert` takes seconds to ask, and a bot with no unusual choices can't resemble it.
-    has_unusual = any(bot.unusual.sum() >= pairs.MIN_UNUSUAL for bot in bots)
+    has_unusual = any(bot.unusual.sum() >= pairs.MIN_UNUSUAL for bot in students)
     answers = asker.ask_built_ins(builtin.NAMES if has_unusual else builtin.SIMPLE_BOTS)
-    built_ins = [describe(builtin_entry(name), answers.get(name)) for name in builtin.NAMES]
-    table = pd.DataFrame(pairs.select(bots, built_ins), columns=list(pairs.Pair._fields))
+    others += [describe(name, builtin.path_of(name), answers) for name in builtin.NAMES]
+    table = pd.DataFrame(pairs.select(students, others), columns=list(pairs.Pair._fields))
     return table.astype({"code": float, "play": float})

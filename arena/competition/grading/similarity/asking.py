@@ -34,18 +34,18 @@ class Asker:
         self._folder, self._execution = request.folder, request.config.execution
         self._positions = positions
 
-    def ask_entrants(self, plan: Plan) -> dict[str, Choices]:
-        """Return the choices of the entries that play, by their keys. The run has their builds."""
+    def ask_run(self, plan: Plan) -> dict[str, Choices]:
+        """Return the choices of the run's bots that are not built in, by name."""
         folder, replaced = self._folder, {each.name for each in plan.rejected}
         bots = [plan.bots[index] for index in plan.active]
-        bots = [bot for bot in bots if not (bot.baseline or bot.name in replaced)]
+        bots = [bot for bot in bots if not (bot.builtin or bot.name in replaced)]
         if new := [bot for bot in bots if not self._read(bot)]:
             with run_folder.claim(folder, fresh=False):
                 workspace = Workspace.create(
                     self._execution, folder, folder, plan.sources, _Silent()
                 )
                 self._ask(workspace, new)
-        return {bot.hand_in.entry: choices for bot in bots if (choices := self._read(bot))}
+        return {bot.name: choices for bot in bots if (choices := self._read(bot))}
 
     def ask_built_ins(self, names: Iterable[str]) -> dict[str, Choices]:
         entries = [*map(builtin_entry, names)]

@@ -3,9 +3,11 @@
 Pygments splits the source into tokens. Each run of `RUN_LENGTH` tokens is one fingerprint.
 """
 
+import ast
 import functools
 import re
 import time
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from itertools import takewhile
@@ -51,7 +53,7 @@ _LEXERS = {
 }
 # Formatters add and remove these.
 _LAYOUT = re.compile(r"[\s(),;:{}\\]+")
-_IMPORT = re.compile(r"^[ \t]*(?:from|import)\s[^#\n]*", re.MULTILINE)
+_ARENA_FOLDERS = ("arena", "bots", "bundled")
 
 
 class Code(NamedTuple):
@@ -110,7 +112,23 @@ def _normalise(tokens: Iterable[tuple[Any, str]]) -> Iterator[str]:
 
 
 def _find_imports(texts: dict[str, str]) -> Iterator[str]:
+    """Yield each built-in bot that Python source imports, by name or from arena's folders."""
     own = {part for path in texts for part in PurePosixPath(path).with_suffix("").parts}
-    lines = (line for text in texts.values() for line in _IMPORT.findall(text))
-    words = {word for line in lines for word in re.findall(r"\w+", line)}
-    return (name for name in builtin.NAMES if builtin.path_of(name).stem in words - own)
+    python = (text for path, text in texts.items() if path.lower().endswith(".py"))
+    outside = [name.split(".") for text in python for name in _list_imported(text)]
+    outside = [parts for parts in outside if parts[0] not in own]
+    for name in builtin.NAMES:
+        module = builtin.path_of(name).stem
+        if any(module in parts and parts[0] in (module, *_ARENA_FOLDERS) for parts in outside):
+            yield name
+
+
+def _list_imported(source: str) -> Iterator[str]:
+    """Yield the dotted name of everything that the source imports, if Python can parse it."""
+    with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(source)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                yield from (package + alias.name for alias in node.names)

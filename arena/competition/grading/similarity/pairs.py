@@ -17,7 +17,7 @@ from arena.stats.outcomes import Flags
 
 MIN_UNUSUAL = 8
 _MIN_CODE_SHARE, _MIN_SHARED_FINGERPRINTS = 0.5, 100
-# A short built-in bot is listed for an entry that has nearly all of it.
+# A short bot of arena's or the teacher's is listed for an entry that has nearly all of it.
 _WHOLE_COPY_SHARE, _MIN_WHOLE_COPY = 0.9, 50
 # The fewer unusual choices two bots make, the more of them must agree.
 _PLAY_THRESHOLDS = (MIN_UNUSUAL, 0.9), (20, 0.6)
@@ -49,9 +49,12 @@ class Pair(NamedTuple):
     why: str
 
 
-def select(students: list[Bot], built_ins: list[Bot]) -> list[Pair]:
-    """Return the pairs that are worth a look, the most alike first."""
-    pairs = [_compare(a, b, is_built_in=True) for a in students for b in built_ins]
+def select(students: list[Bot], provided: list[Bot]) -> list[Pair]:
+    """Return the pairs that are worth a look, the most alike first.
+
+    The `provided` bots are the built-in ones and the teacher's own reference bots.
+    """
+    pairs = [_compare(a, b, is_provided=True) for a in students for b in provided]
     pairs += [_compare(a, b) for a, b in itertools.combinations(_without_common(students), 2)]
     return sorted((pair for pair in pairs if pair.why), key=_likeness, reverse=True)
 
@@ -61,14 +64,14 @@ def _likeness(pair: Pair) -> tuple[float, float]:
     return max(pair.code, play), min(pair.code, play)
 
 
-def _compare(a: Bot, b: Bot, is_built_in: bool = False) -> Pair:
+def _compare(a: Bot, b: Bot, is_provided: bool = False) -> Pair:
     shared = len(a.fingerprints & b.fingerprints)
     code = shared / max(min(len(a.fingerprints), len(b.fingerprints)), 1)
     reasons = []
-    if is_built_in and b.name in a.imports:
+    if is_provided and b.name in a.imports:
         code, reasons = 1, ["imports it"]
     elif (shared >= _MIN_SHARED_FINGERPRINTS and code >= _MIN_CODE_SHARE) or (
-        is_built_in and shared >= max(_WHOLE_COPY_SHARE * len(b.fingerprints), _MIN_WHOLE_COPY)
+        is_provided and shared >= max(_WHOLE_COPY_SHARE * len(b.fingerprints), _MIN_WHOLE_COPY)
     ):
         reasons = ["shares code"]
     answered, equal = (a.choices != "") & (b.choices != ""), a.choices == b.choices

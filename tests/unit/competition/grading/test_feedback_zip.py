@@ -5,7 +5,6 @@ import pytest
 from gradings import CANVAS, give_marks, read_class
 from rosters import CUP, add_list, bot, change, run_import
 
-from arena.common.errors import InputError
 from arena.competition.create import create_competition
 from arena.competition.grading import feedback_zip
 from arena.competition.roster import commands
@@ -35,7 +34,7 @@ def test_canvas_gets_the_user_and_a_file_of_the_newest_hand_in_as_the_first_two_
             "beta_12_201_feedback.txt": "beta",
             "team_14_106_feedback.txt": "team_1",
         },
-        [],
+        (),
     )
 
 
@@ -66,10 +65,10 @@ def test_a_moodle_group_is_addressed_by_its_own_id_and_never_by_a_members():
         "Participant 6,Student Alpha,a@example.org,-,Owls\n"
         "Participant 7,Student Beta,b@example.org,-,Owls\n"
     )
-    assert pack() == ({"Owls_5_assignsubmission_file/feedback.txt": "Owls"}, [])
+    assert pack() == ({"Owls_5_assignsubmission_file/feedback.txt": "Owls"}, ())
 
 
-def test_a_class_from_another_system_is_refused_before_play():
+def test_a_class_from_another_system_gets_files_with_the_students_names():
     run_import({"Jo Doe.py": bot(1), "Ann Lee.py": bot(2)})
-    with pytest.raises(InputError, match="needs the ids in a download from Moodle"):
-        feedback_zip.require_system(read_class())
+    files, (caution,) = pack()
+    assert files == {"Ann_Lee.txt": "Ann Lee", "Jo_Doe.txt": "Jo Doe"} and "in bulk" in caution

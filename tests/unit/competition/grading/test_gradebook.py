@@ -57,17 +57,21 @@ def moodle():
 def test_canvas_gets_its_ids_and_one_column_and_no_row_that_could_erase_a_grade(canvas, column):
     filled = fill(CANVAS, MARKS, column)
     assert cells(filled) == FILLED_CANVAS
-    assert filled.cautions == [
-        "These rows of your export match no hand-in, so upload.csv leaves them out: Student Delta."
-    ]
+    assert filled.cautions == (
+        "These rows of your export match no hand-in, so upload.csv leaves them out: Student Delta.",
+    )
 
 
-@pytest.mark.parametrize("form", ["utf-8-sig", "utf-16", "cp1252", "semicolons", "xlsx"])
+@pytest.mark.parametrize(
+    "form", ["utf-8-sig", "utf-16", "cp1252", "semicolons", "xlsx", "reordered"]
+)
 def test_an_export_that_a_spreadsheet_has_saved_gives_the_same_file(canvas, form):
     path = write("export.csv", CANVAS)
     table = pd.read_csv(path, dtype=str, na_filter=False)
     if form == "xlsx":
         table.to_excel(path := path.with_suffix(".xlsx"), index=False)
+    elif form == "reordered":
+        table.iloc[:, ::-1].rename(columns={"Section": "section "}).to_csv(path, index=False)
     elif form == "semicolons":
         table.replace(r"\.00", ",00", regex=True).to_csv(path, sep=";", index=False)
     else:
@@ -76,7 +80,7 @@ def test_an_export_that_a_spreadsheet_has_saved_gives_the_same_file(canvas, form
 
 
 def test_moodle_gets_its_three_columns_as_they_were_and_no_comments(moodle):
-    assert cells(fill(MOODLE, NAMED)) == [
+    assert cells(fill(MOODLE, NAMED, "Hearts bot")) == [
         ["Identifier", "Grade", "Last modified (grade)"],
         ["Participant 702", "84.20", "-"],
         ["Participant 703", "0.00", "Friday, 9:00 AM"],
@@ -132,7 +136,10 @@ def test_namesakes_and_similar_names_are_named_and_get_no_mark():
     filled = fill(export, dict.fromkeys(names, 70.0))
     assert [row[1] for row in cells(filled)[1:]] == ["#salpha"]
     assert "lacks them: Student Beta; Student Gamma." in filled.cautions[0]
-    assert "Student Other Gamma (perhaps Student Gamma)" in filled.cautions[1]
+    assert (
+        "[login:sgamma, student:000004, g@example.org] (perhaps Student Gamma)"
+        in filled.cautions[1]
+    )
 
 
 def test_a_team_shares_its_mark_except_with_a_withdrawn_member(canvas):
@@ -148,9 +155,37 @@ def test_a_team_shares_its_mark_except_with_a_withdrawn_member(canvas):
 
 def test_marks_that_are_not_percentages_are_never_scaled(canvas):
     filled = fill(CANVAS, {"alphastudent": 8.5}, "Hearts bot", top=10)
-    assert cells(filled)[1][-1] == "8.50" and "not scaled" in filled.description
+    assert cells(filled)[1][-1] == "8.50" and "`Hearts bot` is out of 100" in filled.cautions[-1]
     with pytest.raises(InputError, match="`Essay` is out of 10, and the highest mark is 20"):
         fill(CANVAS, MARKS, "Essay", top=20)
+
+
+@pytest.mark.parametrize("maximum", ["1000", "1,000", "1,000.00", "1.000,00", "1\xa0000"])
+def test_a_maximum_of_a_thousand_is_read_however_it_is_written(canvas, maximum):
+    export = CANVAS.replace("100.00", f'"{maximum}"')
+    assert cells(fill(export, MARKS, "Hearts bot"))[1][-1] == "842.00"
+    add_list(CANVAS)
+    export = BLACKBOARD.replace("Pts: 100 ", f"Pts: {maximum} ").replace("s_alpha", "salpha")
+    assert cells(fill(export, NAMED))[1] == ["salpha", "842.00"]
+
+
+def test_moodles_maximum_may_have_three_decimals_and_is_not_taken_from_what_a_student_typed(moodle):
+    header, row, _ = MOODLE.replace("100.00", "20.000").splitlines()
+    assert cells(fill(f"{header}\n{row.replace('Good', '5')}", NAMED))[1][1] == "16.84"
+
+
+def test_what_could_put_a_mark_in_the_wrong_place_is_noted(canvas):
+    no_maximum = "".join(line for line in CANVAS.splitlines(True) if "Possible" not in line)
+    assert "has no maximum in your export" in fill(no_maximum, MARKS, "Essay").cautions[-1]
+    add_list(CANVAS)
+    change(commands.merge, "Student Alpha", "Student Delta")
+    assert "takes these rows for one person" in fill(CANVAS, NAMED, "Essay").cautions[0]
+
+
+def test_a_worksheet_of_another_assignment_is_noted(moodle):
+    assert fill(MOODLE, NAMED).cautions == ()
+    (caution,) = fill(MOODLE.replace("Participant 7", "Participant 8"), NAMED).cautions
+    assert caution.endswith("downloaded from another: Student Alpha; Student Beta.")
 
 
 def test_a_students_name_is_no_formula(canvas):
@@ -165,7 +200,9 @@ def test_a_students_name_is_no_formula(canvas):
         (CANVAS, "Current Score", "no column of marks is called `Current Score`"),
         (CANVAS.replace("Essay", "Hearts bot"), "Hearts bot", "several columns"),
         (CANVAS.replace("Essay", "Final Grade"), "Final Grade", "Rename the assignment"),
-        (CANVAS.replace(",11,", ",21,").replace(",12,", ",22,"), "Essay", "Nobody in"),
+        (CANVAS.replace(",11,", ",21,").replace(",12,", ",22,"), "Essay", "nobody in it matches"),
+        (CANVAS.replace(",Section,", ",Room,"), "Essay", "needs the columns"),
+        (MOODLE, "Status", "no column of marks is called `Status`"),
         (MOODLE.replace("100.00", "pass/fail"), None, "no maximum grade"),
         (MOODLE.replace("(", "").replace(")", ""), None, "lacks `Last modified"),
         (

@@ -90,8 +90,9 @@ def test_a_port_is_found_by_its_play_and_an_import_by_its_name():
     ]
 
 
-def test_an_entrys_own_file_of_a_built_in_bots_name_is_no_import():
-    write("bot/bot.py", "import expert, random\n# from moon_bot import Moon\n")
+def test_an_entrys_own_file_or_prose_with_a_built_in_bots_name_is_no_import():
+    prose = "# from moon_bot import Moon\n'''\nfrom the heuristic_bot I learned\n'''\n"
+    write("bot/bot.py", f"import expert, random\nfrom plans import duck_bot\n{prose}")
     assert code.read(write("bot/expert.py", "").parent).imports == set()
 
 
