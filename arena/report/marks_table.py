@@ -100,7 +100,9 @@ class Marks:
         reasons += ["These files were graded before, and keep that mark."] * (counted != index)
         if faults:
             first = " ".join(formatting.brief_message(faults[0][1]).splitlines())
-            reasons.insert(0, f"It forfeited {len(faults):,} of {count(games, 'game')}: it {first}")
+            reasons.insert(
+                0, f"It forfeited {len(faults):,} of {count(games, 'game')}. First: {first}"
+            )
         if len(faults) == games and not row.mark:
             return row._replace(status="broken", reason=" ".join(reasons), mark_low=0, mark_high=0)
         low, high = scale.bounds(counted)

@@ -139,7 +139,7 @@ class Gradebook:
     def _build_row(self, cells: list[str], mark: float) -> list[str]:
         layout = self._layout
         # A program that took the ids for numbers may have added `.0`.
-        ids = [re.sub(r"\A(\d+)\.0\Z", r"", cells[n]) for n in layout.before]
+        ids = [re.sub(r"\A(\d+)\.0\Z", r"\1", cells[n]) for n in layout.before]
         if layout.system == "Canvas":
             # Canvas goes by its own id, so the names that students chose are safe to escape.
             ids = [*map(escape_formula, ids)]

@@ -84,7 +84,7 @@ def _canvas_layout(table: Table) -> Layout:
     wanted = {"name": "Student", "last": "LastName", "first": "FirstName", "canvas": "ID"}
     if "sis login id" in keys:
         wanted |= {"student": "SIS User ID", "login": "SIS Login ID"}
-    if "section" not in keys or not roles.keys() & {"name", "last"}:
+    if "section" not in keys or roles.get("name", roles.get("last")) in (None, roles["canvas"]):
         raise InputError(
             "Canvas needs the columns `Student`, `ID` and `Section`. Export its gradebook again, "
             "and keep those."

@@ -168,7 +168,10 @@ def _summarise(marks: Marks, graded: list[MarkRow]) -> str:
             f"{count(len(graded), 'bot')} earned {f'a mark of {low}' if low == high else spread}. "
             f"The widest 95% interval reaches {marks.format(_reach(graded))} each way."
         )
-    for status, what in (("broken", "0 for a bot that can't play"), ("not graded", "No mark yet")):
+    for status, what in (
+        ("broken", "A mark of 0, since the bot can't play"),
+        ("not graded", "No mark yet"),
+    ):
         if names := [row.bot for row in marks.entrants if row.status == status]:
             sentences.append(f"{what}: {join_words(names)}.")
     return " ".join(sentences) or "Nobody's bot is in this run."

@@ -63,7 +63,7 @@ def test_canvas_gets_its_ids_and_one_column_and_no_row_that_could_erase_a_grade(
 
 
 @pytest.mark.parametrize(
-    "form", ["utf-8-sig", "utf-16", "cp1252", "semicolons", "xlsx", "reordered"]
+    "form", ["utf-8-sig", "utf-16", "cp1252", "semicolons", "xlsx", "reordered", "floats"]
 )
 def test_an_export_that_a_spreadsheet_has_saved_gives_the_same_file(canvas, form):
     path = write("export.csv", CANVAS)
@@ -72,6 +72,8 @@ def test_an_export_that_a_spreadsheet_has_saved_gives_the_same_file(canvas, form
         table.to_excel(path := path.with_suffix(".xlsx"), index=False)
     elif form == "reordered":
         table.iloc[:, ::-1].rename(columns={"Section": "section "}).to_csv(path, index=False)
+    elif form == "floats":
+        table.replace(r"^(\d+)$", r"\1.0", regex=True).to_csv(path, index=False)
     elif form == "semicolons":
         table.replace(r"\.00", ",00", regex=True).to_csv(path, sep=";", index=False)
     else:
@@ -202,6 +204,7 @@ def test_a_students_name_is_no_formula(canvas):
         (CANVAS.replace("Essay", "Final Grade"), "Final Grade", "Rename the assignment"),
         (CANVAS.replace(",11,", ",21,").replace(",12,", ",22,"), "Essay", "nobody in it matches"),
         (CANVAS.replace(",Section,", ",Room,"), "Essay", "needs the columns"),
+        ("ID,SIS Login ID,Section,Essay (4)\n11,salpha,A,\n", "Essay", "needs the columns"),
         (MOODLE, "Status", "no column of marks is called `Status`"),
         (MOODLE.replace("100.00", "pass/fail"), None, "no maximum grade"),
         (MOODLE.replace("(", "").replace(")", ""), None, "lacks `Last modified"),
