@@ -48,10 +48,13 @@ FAULTS = {
 def test_one_fault_of_the_right_kind_says_what_happened(name, unsandboxed, tmp_path):
     source, kinds, pattern = FAULTS[name]
     limits = sample_bots.LIMITS | ({} if name == "memory" else {"memory_mb": 1024})
-    record, log = play_alone(
-        sample_bots.save(source, tmp_path), unsandboxed, Rules(max_deals=2), **limits
-    )
-    (fault,) = record.faults
+    bot = sample_bots.save(source, tmp_path)
+    for _ in range(4 if UNDER_WINE else 1):
+        record, log = play_alone(bot, unsandboxed, Rules(max_deals=2), **limits)
+        (fault,) = record.faults
+        # Now and then, Wine reports this process's memory for one that is just starting.
+        if (fault.kind, fault.cause) != ("startup", "memory"):
+            break
     assert fault.kind in kinds.split(), fault
     # macOS does not say whether a pipe has been read.
     if (name, sys.platform) != ("stops-reading", "darwin"):
