@@ -48,6 +48,9 @@ FAULTS = {
 def test_one_fault_of_the_right_kind_says_what_happened(name, unsandboxed, tmp_path):
     source, kinds, pattern = FAULTS[name]
     limits = sample_bots.LIMITS | ({} if name == "memory" else {"memory_mb": 1024})
+    if name in ("memory", "threads"):
+        # On a busy machine, taking that much can last longer than the usual limit for a move.
+        limits["move_ms"] = 3000
     bot = sample_bots.save(source, tmp_path)
     for _ in range(4 if UNDER_WINE else 1):
         record, log = play_alone(bot, unsandboxed, Rules(max_deals=2), **limits)
