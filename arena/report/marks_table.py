@@ -32,6 +32,10 @@ class MarkRow(NamedTuple):
     mark_low: float = math.nan
     mark_high: float = math.nan
 
+    @property
+    def has_mark(self) -> bool:
+        return not math.isnan(self.mark)
+
 
 class Marks:
     """The marks of a grading run. `references` has each reference bot's mark, by its name."""

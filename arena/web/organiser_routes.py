@@ -170,7 +170,7 @@ def _list_problems(context: RequestContext) -> Iterator[tuple[str, str]]:
 
 
 def _list_csv_files(context: RequestContext, part: Part) -> list[str]:
-    """List a run's CSV files. A final has none until it is over, so none is taken for final."""
+    """List a run's CSV files. A final has none until it is over, since they would change."""
     if part == "final" and not class_list.is_final_over(context):
         return []
     return sorted(path.stem for path in context.run_folder(part).glob("[a-z]*.csv"))

@@ -22,7 +22,7 @@ def pack(roster: Roster, grades: list[Grade], texts: dict[str, str]) -> OutputFi
     """Pack the `texts`, which are by the bots' names, for everybody who has a mark."""
     system, files, missing, taken = _find_system(roster), {}, [], set[str]()
     for row, result in grades:
-        if not (result and result.mark >= 0):
+        if not (result and result.has_mark):
             continue
         if not system:
             files[f"{safe_name(row.person.name, taken)}.txt"] = texts[result.bot]
@@ -68,7 +68,7 @@ def _canvas_path(roster: Roster, row: RosterRow) -> str:
 
 
 def _moodle_path(roster: Roster, row: RosterRow) -> str:
-    """Name a folder by the id that Moodle's download has: the person's, or else their group's."""
+    """Name a folder by the id that Moodle's download has: the group's, or else the person's."""
     senders = [each.sender for each in _sent_through(roster, row, "moodle")]
     for person in (row.entrant, row.person):
         if ids := [id for id in person.ids if kind_of(id) == "moodle"]:

@@ -111,7 +111,9 @@ class Gradebook:
                 named["repeated"] += [describe(person)] * (uses[row.person.id] > 1)
                 named["other assignment"] += [person.name] * self._is_other_assignment(person, row)
         named["missing"] = [
-            g.row.person.name for g in grades if g.mark >= 0 and not uses[g.row.person.id]
+            g.row.person.name
+            for g in grades
+            if not math.isnan(g.mark) and not uses[g.row.person.id]
         ]
         cautions = [
             text.format(file=self.target.name, names="; ".join(named[kind]))

@@ -137,7 +137,7 @@ class GradingKind(TournamentKind):
         self, store: RunStore, analysis: Analysis, result: Run, profiles: list[Profile]
     ) -> Iterable[Callable[[], None]]:
         assert isinstance(result, Grading)
-        marked = {row.bot for row in result.marks.entrants if row.games and row.mark >= 0}
+        marked = {row.bot for row in result.marks.entrants if row.games and row.has_mark}
         with_games = [each for each in profiles if each.bot.name in marked]
         # The teacher hands these folders out by their names, so they follow the roster's.
         taken: set[str] = set()

@@ -30,6 +30,8 @@ class _Silent(Progress):
 
 
 class Asker:
+    """Gets each bot's choices in the positions, from the cache or else from its process."""
+
     def __init__(self, request: RunRequest, positions: Positions) -> None:
         self._folder, self._execution = request.folder, request.config.execution
         self._positions = positions

@@ -48,6 +48,8 @@ class _RandomPlayer(StandIn):
 
 
 class Positions:
+    """One seat's messages from a few games, which are the same for every bot."""
+
     def __init__(self, rules: Rules) -> None:
         self._games: list[list[Message]] = []
         self.views: list[Message] = []
