@@ -26,6 +26,8 @@ NAMES = (
     "packages",
     "site",
     "stepping",
+    "simulator",
+    "expert_cost",
     "dependence",
     "marks",
 )

@@ -8,20 +8,21 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from arena import api
+from arena import api, sim
+from arena.hearts.rules import ALL_POINTS
 from arena.sdk import PlayView, Rules, points
 from arena.stats.intervals import mean_with_bounds
 from arena.stats.outcomes import Floats
 
 ROOT = Path(__file__).parents[1]
 ISMCTS = {"path": str(ROOT / "bots" / "openspiel_bot.py"), "options": {"simulations": 1500}}
+SEARCH = str(ROOT / "bots" / "search_bot.py")
 _POOL, _WORLDS = 400, 100
 # The field, the games for each entrant, and the entrants beside `expert`.
 GAUNTLETS: dict[str, tuple[Any, int, list[str]]] = {
-    "three heuristic": ("heuristic", 96, ["heuristic", "moon", "duck", "random"]),
+    "three heuristic": ("heuristic", 96, [SEARCH, "heuristic", "moon", "duck", "random"]),
     "three moon": ("moon", 48, []),
     "three duck": ("duck", 48, []),
     "three ISMCTS": (ISMCTS, 48, []),
@@ -83,11 +84,17 @@ def _predict_moon(
     takers = [*{trick.winner for trick in view.tricks if any(map(points, trick.cards))}]
     if not (5 <= len(view.tricks) <= 7 and len(takers) == 1 and takers[0] in opponents):
         return []
-    expert, search = _import_from_expert("expert", "search")
-    deals = _sample_worlds(view, expert.OPTIONS["doubt"])
-    deals.play(np.full(_WORLDS, expert.set_of([card])))
-    search.play_out(deals, _net())
-    return [{"expected": deals.result()[1][takers[0]].mean(), "real": moon == takers[0]}]
+    expert, search, worlds = _import_from_expert("expert", "search", "worlds")
+    hidden, seed = sim.sampler(view, Rules()), zlib.crc32(repr(view.played).encode())
+    drawn = worlds.draw(
+        worlds.sample(hidden, _weights(), _POOL, expert.OPTIONS["doubt"], seed), _WORLDS
+    )
+    memo, moons = search.new_memo(), 0
+    for hands, styles, weight in zip(*(column.tolist() for column in drawn), strict=True):
+        state = sim.play(sim.with_hands(hidden.state, tuple(hands)), sim.mask(card))
+        end = _play_until()(52, state, tuple(styles), _weights(), memo)
+        moons += weight * (sim.points(end.taken[takers[0]]) == ALL_POINTS)
+    return [{"expected": moons / _WORLDS, "real": moon == takers[0]}]
 
 
 def _ratio_by_block(sums: Floats, bases: Floats) -> Floats:
@@ -109,13 +116,10 @@ def _import_from_expert(*names: str) -> list[Any]:
 
 
 @functools.cache
-def _net() -> Any:
+def _weights() -> Any:
     return _import_from_expert("net")[0].load()
 
 
-def _sample_worlds(view: PlayView, doubt: float) -> Any:
-    (worlds,) = _import_from_expert("worlds")
-    rng = worlds.RandomStream(zlib.crc32(repr(view.played).encode()))
-    tables = worlds.history(view, Rules())
-    deals, weights = worlds.sample(view, tables, _net(), _POOL, doubt, rng)
-    return deals.select(np.arange(_POOL).repeat(worlds.resample(weights, _WORLDS)))
+@functools.cache
+def _play_until() -> Any:
+    return sim.compiled(_import_from_expert("search")[0].play_until)

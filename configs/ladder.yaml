@@ -7,5 +7,6 @@ bots:
   - duck
   - moon
   - heuristic
+  - ../bots/search_bot.py
   - expert
 games_per_bot: 96

@@ -31,10 +31,11 @@ from arena.entries.languages import LANGUAGES
 from arena.hearts import shuffle
 from arena.hearts.cards import NUMBERS, mask_of, names_of
 from arena.hearts.deal import Deal
+from arena.hearts.deal_rules import exchange
 from arena.hearts.game import Game
 from arena.hearts.player import StandIn
 from arena.hearts.referee import play_game
-from arena.hearts.rules import PASS_STEPS, Rules, exchange
+from arena.hearts.rules import PASS_STEPS, Rules
 from arena.host.os import pin_to_core
 from arena.host.process import ProcessManager
 from arena.host.workspace import Workspace
@@ -203,7 +204,7 @@ def real_views(rules, number):
             continue
         view = sdk.PlayView(message)
         gone = mask_of(deal.plays[: len(view.played)])
-        hands = exchange(deal.hands, deal.passes, view.direction)
+        hands = exchange(deal.hands, deal.passes, PASS_STEPS[view.direction])
         yield view, [names_of(hand & ~gone) for hand in hands]
 
 

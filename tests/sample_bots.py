@@ -266,3 +266,24 @@ class Careless(Bot):
 run(Careless)
 """
 """A bot that ducks, but tries to take a trick with the probability in its option `slips`."""
+
+
+# It uses `late` only after the first deal, which is all that its build plays.
+SIMULATING = """
+from arena import sim
+from arena.sdk import Bot, run
+
+@sim.policy
+def late(turn):
+    return turn.legal & sim.QUEEN_OF_SPADES or sim.random_card(turn.legal, turn.random)
+
+class Owl(Bot):
+    def play(self, view):
+        policy = sim.ducking_policy if view.deal == 1 else late
+        points = sim.evaluate(view, self.rules, 300, policy, self.rng.getrandbits(32))
+        return min(points, key=points.get)
+
+    pass_cards = play
+
+run(Owl)
+"""

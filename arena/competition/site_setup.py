@@ -64,12 +64,8 @@ class CompetitionFolder:
 
     @property
     def checks(self) -> Path:
-        """The folder where uploads are checked. It is on the runs' drive, so builds can move."""
+        """The folder where uploads are checked."""
         return self.folder / SITE / WORK / "checks"
-
-    @property
-    def builds(self) -> Path:
-        return self.checks.with_name("builds")
 
     def prepare(self, progress: Progress) -> Config:
         """Check the config and the sandbox, create the database, and return the config."""

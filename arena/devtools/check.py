@@ -24,6 +24,7 @@ from arena.host.check_steps import STARTUP, Checker
 from arena.host.entry_installation import admit
 from arena.host.parallel import WaitCallback, run_in_parallel
 from arena.host.process import ProcessManager
+from arena.host.runtime import COMPILED
 from arena.host.workspace import Workspace
 from arena.store.plan import BotVersion, SkippedEntry
 from arena.store.run_folder import BOTS
@@ -64,8 +65,6 @@ def check_all(
             result = CheckResult(bot.name, bot.hash, failure=failure)
         else:
             result = _FullChecker(workspace, bot, manager, on_wait).check()
-            if not result.failure:
-                workspace.share_build(bot)
         on_result(result)
         return result
 
@@ -137,7 +136,9 @@ class _FullChecker(Checker):
             commands = self._bot.build, self._bot.run
             self._result.warnings += cross_platform.find_linux_problems(source_copy, commands)
             self._built = built, cross_platform.modification_times(built)
-        return f"`{shlex.join(self._bot.build)}`" if self._bot.build else "nothing to build"
+        steps = [f"`{shlex.join(self._bot.build)}`"] * bool(self._bot.build)
+        steps += ["compiled for arena.sim"] * (built / COMPILED).exists()
+        return ", and ".join(steps) or "nothing to build"
 
     def _hello(self) -> str:
         summary = super()._hello()

@@ -11,6 +11,12 @@ from arena.entries.contents import Member
 _IMPORT = re.compile(
     rb"(?m)(?:^|[:;])[ \t]{0,80}(?:from ([\w.]{1,200}) import\b|import ([\w., ]{1,200}))"
 )
+_SIMULATOR = re.compile(rb"\barena\.sim\b|\bfrom arena import [\w\s,(]{0,200}\bsim\b")
+
+
+def uses_simulator(members: list[Member]) -> bool:
+    """Return whether any of an entry's Python files imports `arena.sim`."""
+    return any(_SIMULATOR.search(m.head()) for m in members if m.path.lower().endswith(".py"))
 
 
 def find_third_party(folder: Path, run: tuple[str, ...]) -> list[str]:

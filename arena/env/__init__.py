@@ -1,6 +1,8 @@
 """Provide Hearts environments for reinforcement learning. docs/training.md is the guide."""
 
 try:
+    import gymnasium
+
     from arena.env.four_seats import env
     from arena.env.single_seat import SingleSeat
 except ModuleNotFoundError as error:
@@ -11,5 +13,12 @@ except ModuleNotFoundError as error:
         "bot needs neither, since `encode` and `PolicyBot` are in arena.sdk.",
         name=error.name,
     ) from None
+
+# The vector environment is given by name, so that only its users load Numba.
+gymnasium.register(
+    "Hearts-v0",
+    entry_point="arena.env:SingleSeat",
+    vector_entry_point="arena.env.vector:VectorSeats",
+)
 
 __all__ = ["SingleSeat", "env"]

@@ -9,22 +9,25 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from arena.common.errors import InputError
 from arena.common.faults import Forfeit
 from arena.config import python_values
-from arena.config.loading import load_rules
 from arena.config.settings import seed_text
+from arena.env.episode_options import (
+    ILLEGAL_ACTION_ADVICE,
+    EpisodeOptions,
+    forfeit_total,
+    require_choice,
+)
 from arena.hearts import shuffle
 from arena.hearts.cards import NAMES, mask_of
 from arena.hearts.game import Game
 from arena.hearts.rules import places
 from arena.protocol import as_sent
 from arena.sdk import ENCODING, PassView, PlayView, encode
-from arena.sdk.encoding import POINTS_UNIT, SIZE, TOTALS_UNIT
-from arena.stats.outcomes import metric_range, score_of
+from arena.stats.outcomes import score_of
 from arena.testing.position_spec import read_cards
 
 Observation = NDArray[np.float32]
@@ -37,10 +40,9 @@ class Episodes:
     """A series of episodes. Episode n uses the shuffles of block n of a run with the same seed."""
 
     def __init__(self, rules: object, episode: str, reward: str, render_mode: str | None) -> None:
-        self.rules = load_rules(rules)
-        self._one_deal = _require_choice(episode, "episode", ("deal", "game")) == "deal"
-        self._by_points = _require_choice(reward, "reward", ("points", "score")) == "points"
-        _require_choice(render_mode, "render_mode", (*RENDER_MODES, None))
+        self.options = EpisodeOptions(rules, episode, reward)
+        self.rules = self.options.rules
+        require_choice(render_mode, "render_mode", (*RENDER_MODES, None))
         self._seed, self._block = secrets.token_hex(16), 0
         self._game: Game | None = None
         self._new_game: Callable[[], Game] | None = None
@@ -61,16 +63,6 @@ class Episodes:
     def over(self) -> bool:
         return self.game.over or self._fault is not None
 
-    def observation_space(self) -> "spaces.Space[Any]":
-        low, high = np.zeros(SIZE, np.float32), np.ones(SIZE, np.float32)
-        highest, lowest = metric_range("points", self.rules)
-        for name, scale in (
-            ("points", 1 / POINTS_UNIT),
-            ("totals", (1 if self._one_deal else self.rules.max_deals) / TOTALS_UNIT),
-        ):
-            low[ENCODING[name]], high[ENCODING[name]] = lowest * scale, highest * scale
-        return spaces.Box(low, high, dtype=np.float32)
-
     def begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
         given = (options or {}).get("hands")
         first = None if given is None else _parse_hands(given)
@@ -78,7 +70,7 @@ class Episodes:
             self._seed, self._block = str(seed_text(seed)), 0
         self._block += 1
         text, block, rules = self._seed, self._block, self.rules
-        if self._one_deal:
+        if self.options.one_deal:
             # Pick the direction at random, not in rotation: many trainers reseed every episode.
             direction = shuffle.shuffled(rules.passing, text, f"direction/{block}")[0]
             rules = rules._replace(passing=(direction,), max_deals=1)
@@ -119,20 +111,20 @@ class Episodes:
             self._fault = game.turn, f"Seat {game.turn} {forfeit.message}"
             if not self._warned:
                 self._warned = True
-                advice = "That ends its episode. Choose among the actions that the mask allows."
-                warnings.warn(f"{self._fault[1]}. {advice}", stacklevel=3)
+                warnings.warn(f"{self._fault[1]}. {ILLEGAL_ACTION_ADVICE}", stacklevel=3)
 
     def collect_rewards(self) -> Sequence[float]:
         """Return each seat's reward since the last call."""
         game, forfeited = self.game, self._fault[:1] if self._fault else ()
-        if not self._by_points:
+        options = self.options
+        if not options.by_points:
             return [*map(score_of, places(game.totals, forfeited))] if self.over else _NO_REWARDS
         # Points are charged as they are taken, and corrected at the deal's end for a moon shot.
         taken = _NO_REWARDS if game.passing or game.over else game.view["points"]
         due = [*map(operator.add, game.totals, taken)]
         for seat in forfeited:
-            reached = 0 if self._one_deal else max(self.rules.target - 1, game.totals[seat])
-            due[seat] = reached + metric_range("points", self.rules)[0]
+            limits = options.one_deal, self.rules.target, options.worst_deal
+            due[seat] = forfeit_total(game.totals[seat], *limits)
         charged, self._charged = self._charged, due
         return _NO_REWARDS if due == charged else [*map(float, map(operator.sub, charged, due))]
 
@@ -187,10 +179,3 @@ def _parse_hands(given: object) -> list[int]:
     if [hand.bit_count() for hand in hands] != [13] * 4 or sum(hands) != 2**52 - 1:
         raise InputError("hands takes a list of four hands of 13 cards, with each card once.")
     return hands
-
-
-def _require_choice(value: object, what: str, choices: Sequence[str | None]) -> object:
-    if value not in choices:
-        listed = " or ".join(map(repr, choices))
-        raise InputError(f"{what} takes {listed}, not {python_values.short_repr(value)}.")
-    return value

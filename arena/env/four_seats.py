@@ -36,7 +36,7 @@ class FourSeats(AECEnv):  # type: ignore[misc]
         self.action_spaces = {agent: spaces.Discrete(52) for agent in _AGENTS}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=episodes.observation_space(),
+                observation=episodes.options.observation_space(),
                 action_mask=spaces.Box(0, 1, (52,), np.int8),
             )
             for agent in _AGENTS

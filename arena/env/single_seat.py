@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from arena.common.errors import InputError
 from arena.common.faults import Forfeit
-from arena.config import python_values
+from arena.env.episode_options import check_seat, three_opponents
 from arena.env.episodes import LEGAL, RENDER_MODES, Episodes, Observation
 from arena.hearts import referee
 from arena.hearts.player import Player, StandIn
@@ -44,14 +44,10 @@ class SingleSeat(gymnasium.Env[Observation, Any]):
         seat: int = 0,
     ) -> None:
         self._episodes = Episodes(rules, episode, reward, render_mode)
-        named = opponents if isinstance(opponents, list | tuple) else [opponents] * 3
-        if len(named) != 3:
-            raise InputError(f"opponents takes three bots, or one for all three, not {len(named)}.")
-        if seat not in range(4):
-            raise InputError(f"seat must be from 0 to 3, not {python_values.short_repr(seat)}.")
-        self._seat, self.render_mode = int(seat), render_mode
+        named = three_opponents(opponents)
+        self._seat, self.render_mode = check_seat(seat), render_mode
         self.action_space = gymnasium.spaces.Discrete(52)
-        self.observation_space = self._episodes.observation_space()
+        self.observation_space = self._episodes.options.observation_space()
         self._opponents = [parse_bot(bot, f"opponents[{n}]") for n, bot in enumerate(named)]
         self._names = {(seat + step) % 4: spec.name for step, spec in enumerate(self._opponents, 1)}
         self._seat_opponents()

@@ -12,8 +12,10 @@ SUIT_WORDS = ("clubs", "diamonds", "hearts", "spades")
 NAMES = tuple(rank + suit for suit in SUITS for rank in RANKS)
 NUMBERS = {name: card for card, name in enumerate(NAMES)}
 BITS = tuple(1 << card for card in range(52))
+_BIT_OF_NAME = dict(zip(NAMES, BITS, strict=True))
 
 CLUBS, DIAMONDS, HEARTS, SPADES = SUIT_MASKS = tuple(0x1FFF << 13 * suit for suit in range(4))
+ALL_CARDS = (1 << 52) - 1
 TWO_OF_CLUBS = 1 << NUMBERS["2C"]
 JACK_OF_DIAMONDS = 1 << NUMBERS["JD"]
 QUEEN_OF_SPADES = 1 << NUMBERS["QS"]
@@ -33,6 +35,13 @@ def mask_of(cards: Iterable[int]) -> int:
     mask = 0
     for card in cards:
         mask |= 1 << card
+    return mask
+
+
+def mask_of_names(names: Iterable[str]) -> int:
+    mask = 0
+    for name in names:
+        mask |= _BIT_OF_NAME[name]
     return mask
 
 

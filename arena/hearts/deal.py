@@ -1,23 +1,20 @@
-"""Play the 13 tricks of one deal. This is the only place that knows which cards may be played."""
+"""Keep the state of one deal's 13 tricks, by the rules of deal_rules.py."""
 
 from collections.abc import Sequence
 
-from arena.hearts.cards import (
-    BITS,
-    CLUBS,
-    HEARTS,
-    JACK_OF_DIAMONDS,
-    POINT_CARDS,
-    QUEEN_OF_SPADES,
-    SUIT_MASKS,
-    SUIT_WORDS,
-    TWO_OF_CLUBS,
+from arena.hearts.cards import BITS, JACK_OF_DIAMONDS, POINT_CARDS, SUIT_MASKS, SUIT_WORDS
+from arena.hearts.deal_rules import (
+    deal_score,
+    first_leader,
+    legal_cards,
+    moon_shooter,
+    points_in,
+    trick_winner,
 )
-from arena.hearts.rules import Rules, breaking_cards
+from arena.hearts.rules import Rules
 
 _SCORING_CARDS = POINT_CARDS | JACK_OF_DIAMONDS
 _SUIT_OF = tuple(SUIT_MASKS[card // 13] for card in range(52))
-_BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
 
 class Deal:
@@ -25,6 +22,7 @@ class Deal:
 
     __slots__ = (
         "_breakers",
+        "_deal_rules",
         "_table",
         "broken",
         "hands",
@@ -41,31 +39,21 @@ class Deal:
     def __init__(self, hands: Sequence[int], rules: Rules) -> None:
         self.rules = rules
         self.hands = list(hands)
-        self.turn = self.leader = next(seat for seat in range(4) if hands[seat] & TWO_OF_CLUBS)
+        self.turn = self.leader = first_leader(hands)
         self.plays = bytearray()
         self.winners = bytearray()
         self.taken = [0, 0, 0, 0]
         self.points = [0, 0, 0, 0]
         self.broken = False
-        self._breakers = breaking_cards(rules)
+        self._deal_rules = rules.for_deal()
+        self._breakers = self._deal_rules.breaking_cards
         self.led = 0
         self._table = 0
 
     def legal(self) -> int:
-        """Return the current seat's legal cards. A rule that would forbid them all is ignored."""
+        """Return the current seat's legal cards."""
         hand = self.hands[self.turn]
-        if self.led:
-            if self.winners:
-                return hand & self.led or hand
-            barred = _BARRED_ON_FIRST_TRICK[self.rules.first_trick_points]
-            return hand & self.led or hand & ~barred or hand
-        if not self.winners:
-            return hand & CLUBS if self.rules.lead_any_club else TWO_OF_CLUBS
-        if self.broken or not self.rules.must_break_hearts:
-            return hand
-        if hand & ~POINT_CARDS or self.rules.queen_must_lead:
-            return hand & ~HEARTS or hand
-        return hand
+        return legal_cards(hand, self.led, not self.winners, self.broken, self._deal_rules)
 
     def why_illegal(self, card: int) -> str:
         """Return the rule that makes this card illegal."""
@@ -96,18 +84,19 @@ class Deal:
         if seat != self.leader:
             return False
         table = self._table
-        best = (table & self.led).bit_length() - 1
+        best = trick_winner(table, self.led)
         self.turn = self.leader = winner = (seat + self.plays.rindex(best)) & 3
         self.winners.append(winner)
         self.taken[winner] |= table
         if table & _SCORING_CARDS:
-            self.points[winner] += (
-                (table & HEARTS).bit_count()
-                + (13 if table & QUEEN_OF_SPADES else 0)
-                + (self.rules.jack_of_diamonds if table & JACK_OF_DIAMONDS else 0)
-            )
+            self.points[winner] += points_in(table, self._deal_rules)
         self.led = self._table = 0
         return True
+
+    def result(self) -> tuple[list[int], int | None]:
+        """Return what the finished deal adds to each total, and the seat that shot the moon."""
+        shooter = moon_shooter(self.taken)
+        return [*deal_score(self.taken, self._deal_rules)], None if shooter < 0 else shooter
 
     def copy(self) -> "Deal":
         clone = Deal.__new__(Deal)

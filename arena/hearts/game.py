@@ -11,9 +11,10 @@ from collections.abc import Callable, Sequence
 from arena.common.faults import Forfeit
 from arena.hearts.cards import NAMES, SUIT_NAMES, mask_of, names_of
 from arena.hearts.deal import Deal
+from arena.hearts.deal_rules import exchange, is_game_over
 from arena.hearts.player import Message
 from arena.hearts.record import PASSING, DealRecord
-from arena.hearts.rules import PASS_STEPS, Rules, exchange, score_deal
+from arena.hearts.rules import PASS_STEPS, Rules
 
 
 class Game:
@@ -125,7 +126,7 @@ class Game:
 
     def _begin_tricks(self) -> None:
         direction, passes = self._direction, self._passes
-        deal = self._deal = Deal(exchange(self._dealt, passes, direction), self.rules)
+        deal = self._deal = Deal(exchange(self._dealt, passes, PASS_STEPS[direction]), self.rules)
         self.passing = False
         self._first_leader = deal.leader
         self._tricks = []
@@ -156,7 +157,7 @@ class Game:
 
     def _end_deal(self) -> None:
         deal, rules = self._deal, self.rules
-        points, moon = score_deal(deal.taken, deal.points, rules)
+        points, moon = deal.result()
         self._legal = 0
         self.totals = [total + added for total, added in zip(self.totals, points, strict=True)]
         self.pending_messages.append(
@@ -180,10 +181,9 @@ class Game:
                 moon,
             )
         )
-        # Totals can fall under some house rules, and the target stays reached if they do.
         self._target_reached = self._target_reached or max(self.totals) >= rules.target
-        tied = rules.ties == "play_on" and self.totals.count(min(self.totals)) > 1
-        self.over = (self._target_reached and not tied) or self.number == rules.max_deals
+        decided = is_game_over(self.totals, self._target_reached, rules.ties == "play_on")
+        self.over = decided or self.number == rules.max_deals
         if not self.over:
             self._begin_deal()
 

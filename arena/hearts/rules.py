@@ -1,13 +1,15 @@
-"""Define the house rules, and apply those that concern a whole deal or game."""
+"""Define the house rules. deal_rules.py applies them."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from arena.hearts.cards import HEARTS, JACK_OF_DIAMONDS, POINT_CARDS
+from arena.hearts.cards import ALL_CARDS, CLUBS, HEARTS, POINT_CARDS, TWO_OF_CLUBS
+from arena.hearts.deal_rules import DealRules, place_of
 
 PASS_STEPS = {"left": 1, "right": 3, "across": 2, "hold": 0}
 ALL_POINTS = 26
 _MOON_POINTS = {"add": (0, ALL_POINTS), "subtract": (-ALL_POINTS, 0), "off": (ALL_POINTS, 0)}
+_BARRED_ON_FIRST_TRICK = {"none": POINT_CARDS, "queen": HEARTS, "any": 0}
 
 
 class Rules(NamedTuple):
@@ -30,39 +32,23 @@ class Rules(NamedTuple):
         """Return the pass direction of a deal. Deals are counted from 1."""
         return self.passing[(deal - 1) % len(self.passing)]
 
-
-def breaking_cards(rules: Rules) -> int:
-    """Return the cards that break hearts."""
-    return POINT_CARDS if rules.queen_breaks_hearts else HEARTS
-
-
-def exchange(hands: Sequence[int], passes: Sequence[int], direction: str) -> list[int]:
-    """Return the hands after everyone has passed and received."""
-    step = PASS_STEPS[direction]
-    return [hands[seat] & ~passes[seat] | passes[seat - step] for seat in range(4)]
-
-
-def score_deal(
-    taken: Sequence[int], points: Sequence[int], rules: Rules
-) -> tuple[list[int], int | None]:
-    """Return what a finished deal adds to each total, and the seat that shot the moon."""
-    shooter = next((s for s in range(4) if taken[s] & POINT_CARDS == POINT_CARDS), None)
-    if shooter is None:
-        return [points[seat] if taken[seat] else rules.no_tricks for seat in range(4)], None
-    own, others = _MOON_POINTS[rules.moon]
-    return [
-        (own if seat == shooter else others)
-        + (rules.jack_of_diamonds if taken[seat] & JACK_OF_DIAMONDS else 0)
-        for seat in range(4)
-    ], shooter
+    def for_deal(self) -> DealRules:
+        """Return the rules that matter within a deal, in the form that deal_rules.py takes."""
+        safe_leads = ALL_CARDS & ~(HEARTS if self.queen_must_lead else POINT_CARDS)
+        return DealRules(
+            CLUBS if self.lead_any_club else TWO_OF_CLUBS,
+            _BARRED_ON_FIRST_TRICK[self.first_trick_points],
+            POINT_CARDS if self.queen_breaks_hearts else HEARTS,
+            safe_leads if self.must_break_hearts else 0,
+            *_MOON_POINTS[self.moon],
+            self.jack_of_diamonds,
+            self.no_tricks,
+        )
 
 
 def places(totals: Sequence[int], forfeited: Collection[int] = ()) -> tuple[float, ...]:
     """Return the places by seat. Ties share their mean place; a seat that forfeits is last."""
     finished = [total for seat, total in enumerate(totals) if seat not in forfeited]
     return tuple(
-        4.0
-        if seat in forfeited
-        else sum(other < total for other in finished) + (finished.count(total) + 1) / 2
-        for seat, total in enumerate(totals)
+        4.0 if seat in forfeited else place_of(total, finished) for seat, total in enumerate(totals)
     )

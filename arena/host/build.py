@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import shlex
 import shutil
 import sys
 import time
@@ -14,7 +13,6 @@ from msgspec import structs
 from arena.common.errors import HostError
 from arena.common.faults import Forfeit
 from arena.common.limits import MB, Limits
-from arena.common.text import one_line
 from arena.entries import contents
 from arena.entries.contents import BrokenEntry
 from arena.host.clock import Clock
@@ -32,6 +30,10 @@ _MIN_SCRATCH_MB = 512
 _MAX_USAGE = disk_usage.DiskUsage(contents.MAX_BYTES, 2 * contents.MAX_FILES)
 
 
+class BuildFailed(BrokenEntry):
+    """A build ended with an error, exceeded a limit, or left files that are not allowed."""
+
+
 def widen_limits(limits: Limits) -> Limits:
     # Only Linux keeps a build to one core. Elsewhere a compiler starts threads for each.
     cores = 1 if sys.platform == "linux" else usable_cores()
@@ -43,14 +45,14 @@ def widen_limits(limits: Limits) -> Limits:
 
 
 def build(
-    command: Sequence[str],
+    name: str,
     program: Program,
     limits: Limits,
     sandbox: Sandbox,
     manager: ProcessManager,
     on_wait: Callable[[], None],
 ) -> None:
-    """Build in place, and validate the resulting files. `command` is as the entry wrote it."""
+    """Build in place, and validate the resulting files. `name` begins the error message."""
     folder, user = Path(program.folder), sandbox.new_user()
     reset_modes(folder, user)
     launch = sandbox.wrap(
@@ -70,14 +72,14 @@ def build(
     if problem:
         if shutil.disk_usage(folder).free < MB:
             raise HostError("The disk is full. Free some space, then run the same command again.")
-        globbed = any("*" in word for word in command) and "sh" not in command[0]
+        first, *words = program.command
+        globbed = any("*" in word for word in words) and "sh" not in os.path.basename(first)
         hint = " No shell expands * here; for that, write sh -c '...'." if globbed else ""
-        shown = one_line(shlex.join(command))
-        raise BrokenEntry(f"the build `{shown}` {problem}{hint}", process.output.last_lines())
+        raise BuildFailed(f"{name} {problem}{hint}", process.output.last_lines())
     try:
         contents.list_folder(folder)
     except BrokenEntry as error:
-        raise BrokenEntry(f"after the build, {error}") from None
+        raise BuildFailed(f"after the build, {error}") from None
 
 
 def _supervise(

@@ -23,6 +23,7 @@ from arena.store.run_folder import BOTS
 
 _InstallResult = tuple[Pins, list[str], bool]
 """The installed versions, the unmet requirements, and whether this machine is at fault."""
+_NUMBA = "numba>=0.63"
 _PIP_FLAGS = r"( (-q|--quiet|--user|-U|--upgrade|--no-cache-dir|(-t|--target|--retries) \S+))*"
 _PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements\.txt{_PIP_FLAGS}")
 
@@ -34,7 +35,9 @@ def admit(workspace: Workspace, entries: Sequence[Entry]) -> list[BotVersion | S
     fresh = [
         bot
         for entry, bot in zip(entries, copied, strict=True)
-        if isinstance(bot, BotVersion) and not (entry.builtin or entry.reused_version)
+        if isinstance(bot, BotVersion)
+        and not entry.reused_version
+        and (not entry.builtin or _needs_numba(workspace, bot, ()))
     ]
     install = cache(partial(_install_packages, workspace))
     installed = {bot.folder: _with_packages(workspace, bot, install) for bot in fresh}
@@ -118,13 +121,25 @@ def _with_packages(
     """Install the bot's packages. A failure is only recorded: the bot may play without them."""
     version = workspace.runtime.toolchain(PYTHON).version
     listed = requirements.read_requirements(workspace.folder / BOTS / bot.folder, bot.run, version)
-    pins, unmet, machine_fault = install(listed.lines) if listed.lines else ({}, [], False)
+    lines = listed.lines + (_NUMBA,) * _needs_numba(workspace, bot, listed.lines)
+    pins, unmet, machine_fault = install(lines) if lines else ({}, [], False)
     bot = replace(bot, packages=tuple(pins), wheel_digests=tuple(pins.values()))
     bot = replace(bot, unmet=(*listed.unmet, *unmet), index_failed=machine_fault)
     if pins and _PIP_INSTALL.fullmatch(" ".join(bot.build)):
         remark = "Its build only runs pip, which has no network, so arena installs the packages."
         return replace(bot, build=(), remarks=(*bot.remarks, remark))
     return bot
+
+
+def _needs_numba(workspace: Workspace, bot: BotVersion, lines: Sequence[str]) -> bool:
+    """Return whether a bot uses `arena.sim`, and can't count on the Numba of the bots' Python.
+
+    That may have none, and a NumPy that comes with the bot's own packages may not suit it.
+    """
+    members = contents.list_folder(workspace.folder / BOTS / bot.folder)
+    return python_imports.uses_simulator(members) and bool(
+        lines or workspace.packages.find_missing(["numba"])
+    )
 
 
 def _install_packages(workspace: Workspace, lines: tuple[str, ...]) -> _InstallResult:

@@ -8,6 +8,7 @@ from arena.common.disk import relative_path
 from arena.config.competitions import ENTRIES, GRADES, REPLACED, SIMILAR
 from arena.config.settings import ExecutionConfig
 from arena.entries.entry import Entry
+from arena.host import build_cache
 from arena.store.run_folder import RESULTS, SITE, holds_run
 
 
@@ -28,7 +29,8 @@ def hidden_paths(execution: ExecutionConfig, run: Path | None, sources: Iterable
     python = Path(execution.machine.python or sys.executable)
     needed = [path.resolve() for path in (*execution.machine.mounts, python.parent)]
     hidden = {path for path in paths if not any(each.is_relative_to(path) for each in needed)}
-    return hidden | private_paths(execution, run)
+    builds = build_cache.folder()
+    return hidden | private_paths(execution, run) | ({builds.resolve()} if builds else set())
 
 
 def source_paths(entries: Iterable[Entry], execution: ExecutionConfig) -> set[str]:

@@ -21,6 +21,7 @@ from arena.host.guard_check import GuardReport
 from arena.host.os import raise_fd_limit, resource_limits
 from arena.host.sandbox import PACKAGES, AnySandbox, Program, Sandbox, Unavailable, Unconfined
 from arena.host.sandbox.visible_files import build_view, is_visible
+from arena.sdk.trial_deal import COMPILED_VARIABLE
 from arena.store.plan import SandboxStatus
 
 if sys.platform == "linux":
@@ -33,7 +34,10 @@ else:
 
 
 _SDK_FILES = ("__init__.py", "sdk/*.py")
-_SDK_RULES = tuple(f"hearts/{name}.py" for name in ("__init__", "cards", "deal", "rules"))
+_SIMULATOR_FILES = ("sim/*.py", "sim/*.npz")
+_SDK_RULES = tuple(f"hearts/{name}.py" for name in ("__init__", "cards", "deal*", "rules"))
+COMPILED = ".arena-compiled"
+"""The folder in a bot's working copy that holds what `arena.sim` has compiled for it."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,7 @@ class Runtime:
     sandbox: AnySandbox
     toolchains: Sequence[Toolchain]
     package_index: str | None
+    mounts: Sequence[Path] = ()
     gaps: Gaps = field(default_factory=dict)
     fallback_reason: str = ""
     """Why no better sandbox is in use."""
@@ -76,12 +81,15 @@ class Runtime:
 
     def program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
         """Translate a command from bot.yaml into a program for this machine."""
-        environment: dict[str, str] = {}
+        environment = self.compiled_variable(folder)
         for language, toolchain in zip(LANGUAGES, self.toolchains, strict=True):
             first, *rest = language.adapt_command(words)
             words = toolchain.commands.get(first, first), *rest
             environment |= toolchain.environment | language.environment(limits)
         return Program(str(folder), tuple(words), environment)
+
+    def compiled_variable(self, folder: Path) -> dict[str, str]:
+        return {COMPILED_VARIABLE: os.path.join(self.sandbox.path_inside(str(folder)), COMPILED)}
 
     def build_program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
         """Return a build's program, after adapting the folder to this machine's toolchains."""
@@ -139,7 +147,7 @@ def _probe_runtime(
     toolchains = [python if each is PYTHON else each.locate() for each in LANGUAGES]
     sdk, search_path = str(_copy_sdk(folder / "sdk")), _search_path(toolchains)
     unconfined = Unconfined(sdk, search_path, "the config says `sandbox: off`.")
-    runtime = Runtime(unconfined, toolchains, machine.package_index)
+    runtime = Runtime(unconfined, toolchains, machine.package_index, machine.mounts)
 
     def probe(sandbox: Sandbox) -> GuardReport:
         return guard_check.check_guards(sandbox, runtime.program, folder, limits)
@@ -195,11 +203,14 @@ def _copy_sdk(folder: Path) -> Path:
     """Copy the SDK for bots, since the installed copy may be next to results or other packages."""
     shutil.rmtree(folder, ignore_errors=True)
     package = Path(__file__).parents[1]
-    for source in (path for pattern in _SDK_FILES + _SDK_RULES for path in package.glob(pattern)):
+    patterns = *_SDK_FILES, *_SDK_RULES, *_SIMULATOR_FILES
+    for source in (path for pattern in patterns for path in package.glob(pattern)):
         target = folder / "arena" / source.relative_to(package)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
-        py_compile.compile(str(target))
+        # Few bots import the simulator, so it is not worth every command's time.
+        if source.parent.name != "sim":
+            py_compile.compile(str(target))
     (folder / PACKAGES).mkdir()
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() else 0o644)

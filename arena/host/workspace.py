@@ -7,10 +7,8 @@ the bots as they were entered, and `work/` the copies that are built and played.
 import hashlib
 import os
 import platform
-import shutil
 import sys
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -18,17 +16,19 @@ from typing import Self
 from msgspec.structs import replace
 
 from arena.common import disk
-from arena.common.errors import HostError, host_error
+from arena.common.errors import HostError
 from arena.common.faults import Details, Forfeit
 from arena.common.guards import Guard
 from arena.common.progress import Progress
 from arena.common.text import count, to_nfc
 from arena.config.settings import Conditions, ExecutionConfig
-from arena.entries import contents, diagnosis, repairs
-from arena.entries.contents import BrokenEntry
+from arena.entries import contents, diagnosis, python_imports
+from arena.entries.contents import BrokenEntry, Member
 from arena.entries.diagnosis.symptoms import BUILD, UNSTARTED, Symptoms
 from arena.entries.languages import PYTHON
 from arena.host import build, capacity, private_files, runtime
+from arena.host.build import BuildFailed
+from arena.host.builder import Builder
 from arena.host.check_steps import STARTUP, Checker
 from arena.host.os import disk_usage, is_executable, is_own_file, usable_cores
 from arena.host.packages.installer import NotInstalled
@@ -60,10 +60,9 @@ class Workspace:
         self.private = private
         self.taken: set[str] = set()
         """The names of the folders in `bots/`."""
-        self.builds: Path | None = None
-        """A folder in which workspaces on this machine share builds, named by `_build_key`."""
+        self._conditions, self._progress = conditions, progress or Progress()
         python, index = runtime.toolchain(PYTHON), runtime.package_index
-        self.packages = PackageCache(python, index, self.limits.packages_mb, progress or Progress())
+        self.packages = PackageCache(python, index, self.limits.packages_mb, self._progress)
 
     @classmethod
     def create(
@@ -115,45 +114,25 @@ class Workspace:
                 else:
                     path.unlink()
 
-    def install(
-        self,
-        bot: BotVersion,
-        manager: ProcessManager,
-        on_wait: WaitCallback,
-        copy_of: BotVersion | None = None,
-    ) -> Program:
-        """Make the working copy, which a build and a bot with no sandbox may change.
-
-        `copy_of` is a bot with the same files, whose build is copied if it has one.
-        """
-        folder, stamp = self._working_copy(bot), self._stamp_path(bot)
+    def install(self, bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback) -> Program:
+        """Make the working copy, which a build and a bot with no sandbox may change."""
+        folder, members = self._working_copy(bot), self._entered_files(bot)
+        settings = self._packages_folder(bot), self.runtime, self._conditions
+        builder = Builder(bot, members, folder, *settings, manager, on_wait)
         if not (bot.build and self._is_intact(bot)):
             self._uninstall(bot)
-            if copy_of and self._is_intact(copy_of):
-                source = self._working_copy(copy_of)
-                shutil.copytree(source, folder, symlinks=True, copy_function=_copy)
-            elif not self._take_shared_build(bot):
-                members = contents.list_folder(self.folder / BOTS / bot.folder)
-                contents.write(members, folder)
-                with disk.writing(folder):
-                    repairs.fix_execute_permissions(members, folder, (bot.build, bot.run))
-                    repairs.fix_line_ends(members, folder, (bot.build, bot.run))
-                if bot.build:
-                    self._build(bot, manager, on_wait)
-                    build.add_exe_alias(bot.run, folder)
-            disk.write(stamp, f"{disk_usage.measure(str(folder)).file_count} {_build_key(bot)}")
-            stamp.chmod(0o755)
-        program = self.program(bot)
-        self._require_start(bot, bot.run, program)
-        return program
-
-    def share_build(self, bot: BotVersion) -> None:
-        """Move the bot's build to `builds`, so that the workspace that plays it can reuse it."""
-        if shared := self._shared_build_path(bot):
-            with suppress(OSError):
-                shared.parent.mkdir(exist_ok=True)
-                os.utime(self._working_copy(bot))
-                self._working_copy(bot).rename(shared)
+            try:
+                builder.write_and_build(partial(self._require_start, bot, bot.build))
+            except BuildFailed as error:
+                symptoms = self._symptoms(bot, bot.build, BUILD, error.output)
+                raise _diagnose(error.message, symptoms) from None
+        self._require_start(bot, bot.run, self.program(bot))
+        if python_imports.uses_simulator(members):
+            builder.compile(self.program(bot), self._progress)
+        stamp = self._stamp_path(bot)
+        disk.write(stamp, f"{disk_usage.measure(str(folder)).file_count} {_build_key(bot)}")
+        stamp.chmod(0o755)
+        return self.program(bot)
 
     def is_installed(self, bot: BotVersion) -> bool:
         """Return whether all that `install_and_test` installed for the bot is still there."""
@@ -182,13 +161,12 @@ class Workspace:
         self, bots: Sequence[BotVersion], steps: Sequence[str] = STARTUP
     ) -> list[SkippedEntry]:
         """Install each bot's pinned packages, and run the `steps`. Return the failures."""
-        duplicates = self._find_duplicates(bots)
 
         def test_bot(
             bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback
         ) -> SkippedEntry | None:
             player = self.player(self.program(bot), manager, on_wait)
-            install = partial(self.install, bot, manager, on_wait, duplicates.get(bot.folder))
+            install = partial(self.install, bot, manager, on_wait)
             failure = Checker(player, self.rules, install, on_wait).run(steps)
             if isinstance(failure, Forfeit):
                 failure = _diagnose(failure.message, self.symptoms(bot, failure))
@@ -202,8 +180,10 @@ class Workspace:
                     self.packages.install(get_pins(bot))
             except NotInstalled as error:
                 raise HostError(f"The packages of {bot.name} are not installed: {error}") from None
-        first = [bot for bot in bots if bot.folder not in duplicates]
-        later = [bot for bot in bots if bot.folder in duplicates]
+        # Bots with the same files, as are common in a race, wait for the first one's build.
+        firsts = {_build_key(bot): bot for bot in reversed(bots)}
+        later = [b for b in bots if firsts[_build_key(b)] is not b and self._needs_build(b)]
+        first = [bot for bot in bots if bot not in later]
         results = run_in_parallel(test_bot, first, self.workers)
         results += run_in_parallel(test_bot, later, self.workers)
         return [failure for failure in results if failure]
@@ -238,39 +218,11 @@ class Workspace:
     def _packages_folder(self, bot: BotVersion) -> str:
         return str(self.packages.folder_for(get_pins(bot))) if bot.packages else ""
 
-    def _find_duplicates(self, bots: Sequence[BotVersion]) -> dict[str, BotVersion]:
-        """Map bots' folders to an earlier bot with the same build, as is common in a race."""
-        bots = [*filter(self._has_movable_build, bots)]
-        firsts = {_build_key(bot): bot for bot in reversed(bots)}
-        return {bot.folder: first for bot in bots if (first := firsts[_build_key(bot)]) is not bot}
+    def _entered_files(self, bot: BotVersion) -> list[Member]:
+        return contents.list_folder(self.folder / BOTS / bot.folder)
 
-    def _has_movable_build(self, bot: BotVersion) -> bool:
-        return bool(bot.build) and self.runtime.sandbox.has_fixed_folder_path
-
-    def _shared_build_path(self, bot: BotVersion) -> Path | None:
-        """Return the path of the bot's build in `builds`, if the build can be moved."""
-        if self.builds and self._has_movable_build(bot):
-            return self.builds / _build_key(bot)
-        return None
-
-    def _take_shared_build(self, bot: BotVersion) -> bool:
-        if shared := self._shared_build_path(bot):
-            with suppress(OSError):
-                self._working_copy(bot).parent.mkdir(parents=True, exist_ok=True)
-                shared.rename(self._working_copy(bot))
-                return True
-        return False
-
-    def _build(self, bot: BotVersion, manager: ProcessManager, on_wait: WaitCallback) -> None:
-        folder, limits = self._working_copy(bot), build.widen_limits(self.limits)
-        builder = self.runtime.build_program(folder, bot.build, limits)
-        builder = replace(builder, packages=self._packages_folder(bot))
-        self._require_start(bot, bot.build, builder)
-        try:
-            build.build(bot.build, builder, limits, self.runtime.sandbox, manager, on_wait)
-        except BrokenEntry as error:
-            symptoms = self._symptoms(bot, bot.build, BUILD, error.output)
-            raise _diagnose(error.message, symptoms) from None
+    def _needs_build(self, bot: BotVersion) -> bool:
+        return bool(bot.build) or python_imports.uses_simulator(self._entered_files(bot))
 
     def _require_start(self, bot: BotVersion, command: tuple[str, ...], program: Program) -> None:
         if not build.can_start(program, self.runtime.sandbox):
@@ -299,14 +251,6 @@ class Workspace:
 
     def _working_copy(self, bot: BotVersion) -> Path:
         return self.folder / WORK / BOTS / bot.folder
-
-
-def _copy(source: str, target: str) -> None:
-    """Copy a file. Raise HostError, since copytree gathers each OSError into an unreadable list."""
-    try:
-        shutil.copy2(source, target)
-    except OSError as error:
-        raise host_error(error) from None
 
 
 def _build_key(bot: BotVersion) -> str:

@@ -41,8 +41,6 @@ class RunRequest:
     """The `entry_key` of each bot that is known to be removed on purpose."""
     known_to_start: set[str] = field(default_factory=set)
     """The folders of the bots that are known to start. The runner adds each bot that passes."""
-    builds: Path | None = None
-    """The folder of reusable builds. See `Workspace.builds`."""
     private: bool = False
     """Whether only this account may read the run's folder."""
     retry_broken: bool = False

@@ -114,7 +114,6 @@ class _Runner:
         workspace = Workspace.create(
             request.config.execution, out, out, sources, progress, plays_here
         )
-        workspace.builds = request.builds
         progress.say(guards.summarize(str(workspace.runtime.sandbox), workspace.runtime.gaps))
         if before and request.update:
             workspace.keep_only(before.bots, [before.bots[bot] for bot in before.playing])

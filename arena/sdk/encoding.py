@@ -5,13 +5,14 @@ Trained weights depend on every number here, so none may ever move or change its
 
 import itertools
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
 from typing import Any
 
-from arena.hearts.cards import NAMES, NUMBERS
+from arena.hearts.cards import NAMES, NUMBERS, mask_of_names
 from arena.sdk.bot import Bot
 from arena.sdk.views import PassView, PlayView
 
+Floats = MutableSequence[float]
 POINTS_UNIT, TOTALS_UNIT = 26, 100
 _SIZES = {
     "hand": 52,
@@ -37,8 +38,9 @@ SIZE = _ENDS[-1]
 
 _HAND, _LEGAL, _PASSED, _RECEIVED, _UNSEEN, _TRICK, _PLAYED, _ORDER, _VOIDS = [0, *_ENDS[:8]]
 _LEADER, _DIRECTION, _PASSING, _BROKEN, _POINTS, _TOTALS = _ENDS[8:-1]
-_DIRECTIONS = {"left": 0, "right": 1, "across": 2, "hold": 3}
-_BLANK = array("f", [_UNSEEN <= n < _TRICK for n in range(SIZE)])
+DIRECTIONS = ("left", "right", "across", "hold")
+BLANK = array("f", [_UNSEEN <= n < _TRICK for n in range(SIZE)])
+"""What an observation holds before anything is written to it: every card is unseen."""
 
 
 def encode(view: PassView | Mapping[str, Any], chosen: Iterable[str] = ()) -> "array[float]":
@@ -47,45 +49,75 @@ def encode(view: PassView | Mapping[str, Any], chosen: Iterable[str] = ()) -> "a
     A pass is made one card at a time. `chosen` contains the cards picked so far.
     """
     message = vars(view) if isinstance(view, PassView) else view
-    out, seat = _BLANK[:], message["seat"]
-    for name in message["hand"]:
-        card = NUMBERS[name]
-        out[_HAND + card], out[_UNSEEN + card] = 1.0, 0.0
-    out[_DIRECTION + _DIRECTIONS[message["direction"]]] = 1.0
-    for other, total in enumerate(message["totals"]):
-        out[_TOTALS + (other - seat) % 4] = total / TOTALS_UNIT
-    if "tricks" in message:
-        _add_play(out, message)
+    out, seat, hand = BLANK[:], message["seat"], mask_of_names(message["hand"])
+    write_game(out, seat, DIRECTIONS.index(message["direction"]), message["totals"])
+    if "tricks" not in message:
+        write_pass(out, hand, mask_of_names(chosen))
         return out
-    picked = [NUMBERS[name] for name in chosen]
-    for card in picked:
-        out[_HAND + card], out[_PASSED + card] = 0.0, 1.0
-    if len(picked) < 3:
-        out[_LEGAL:_PASSED] = out[_HAND:_LEGAL]
-    out[_PASSING] = 1.0
+    legal, passed = mask_of_names(message["legal"]), mask_of_names(message["passed"])
+    write_cards(out, hand, legal, passed, mask_of_names(message["received"]))
+    tricks = [*message["tricks"], {"leader": message["leader"], "cards": message["trick"]}]
+    plays = [NUMBERS[name] for trick in tricks for name in trick["cards"]]
+    leaders = [trick["leader"] for trick in tricks]
+    write_tricks(out, seat, plays, leaders, message["hearts_broken"], message["points"])
     return out
 
 
-def _add_play(out: "array[float]", message: Mapping[str, Any]) -> None:
-    seat, move = message["seat"], 0
-    for key, start in ("legal", _LEGAL), ("passed", _PASSED), ("received", _RECEIVED):
-        for name in message[key]:
-            out[start + NUMBERS[name]] = 1.0
-    tricks = [(_PLAYED, trick["leader"], trick["cards"]) for trick in message["tricks"]]
-    for start, leader, cards in (*tricks, (_TRICK, message["leader"], message["trick"])):
-        offset, led = leader - seat, cards and NUMBERS[cards[0]] // 13
-        for name in cards:
-            card, offset, move = NUMBERS[name], offset % 4, move + 1
-            out[start + 52 * offset + card] = 1.0
-            out[_UNSEEN + card] = 0.0
-            out[_ORDER + card] = move / 52
+# The vector environment compiles the functions below, so they take only numbers and sequences.
+
+
+def write_game(out: Floats, seat: int, direction: int, totals: Sequence[int]) -> None:
+    """Write the totals, and the direction, which is given as its index in DIRECTIONS."""
+    out[_DIRECTION + direction] = 1.0
+    for other in range(4):
+        out[_TOTALS + (other - seat & 3)] = totals[other] / TOTALS_UNIT
+
+
+def write_pass(out: Floats, dealt: int, picked: int) -> None:
+    """Write a pass in progress, from the masks of the dealt hand and of the cards picked so far."""
+    hand = dealt & ~picked
+    write_cards(out, hand, hand if picked.bit_count() < 3 else 0, picked, 0)
+    _write_mask(out, _UNSEEN, picked, 0.0)
+    out[_PASSING] = 1.0
+
+
+def write_cards(out: Floats, hand: int, legal: int, passed: int, received: int) -> None:
+    """Write the seat's own cards, from masks."""
+    _write_mask(out, _PASSED, passed, 1.0)
+    _write_mask(out, _RECEIVED, received, 1.0)
+    while hand:
+        card = hand.bit_length() - 1
+        hand ^= 1 << card
+        out[_HAND + card], out[_LEGAL + card], out[_UNSEEN + card] = 1.0, legal >> card & 1, 0.0
+
+
+def write_tricks(
+    out: Floats, seat: int, plays: Sequence[int], leaders: Sequence[int], broken: bool,
+    points: Sequence[int],
+) -> None:  # fmt: skip
+    """Write the cards played so far. `leaders` has each trick's leader, the open trick's too."""
+    finished, led, offset = len(plays) & ~3, 0, 0
+    for move, card in enumerate(plays):
+        if move & 3:
+            offset = offset + 1 & 3
             if card // 13 != led:
                 out[_VOIDS + 4 * offset + led] = 1.0
-            offset += 1
-    out[_LEADER + (message["leader"] - seat) % 4] = 1.0
-    out[_BROKEN] = message["hearts_broken"]
-    for other, points in enumerate(message["points"]):
-        out[_POINTS + (other - seat) % 4] = points / POINTS_UNIT
+        else:
+            led, offset = card // 13, leaders[move >> 2] - seat & 3
+        out[(_PLAYED if move < finished else _TRICK) + 52 * offset + card] = 1.0
+        out[_UNSEEN + card] = 0.0
+        out[_ORDER + card] = (move + 1) / 52
+    out[_LEADER + (leaders[len(plays) >> 2] - seat & 3)] = 1.0
+    out[_BROKEN] = broken
+    for other in range(4):
+        out[_POINTS + (other - seat & 3)] = points[other] / POINTS_UNIT
+
+
+def _write_mask(out: Floats, start: int, cards: int, value: float) -> None:
+    while cards:
+        card = cards.bit_length() - 1
+        cards ^= 1 << card
+        out[start + card] = value
 
 
 class PolicyBot(Bot):

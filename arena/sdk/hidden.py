@@ -6,6 +6,7 @@ import random
 from collections.abc import Iterator
 
 from arena.hearts.cards import (
+    ALL_CARDS,
     BITS,
     NUMBERS,
     QUEEN_OF_SPADES,
@@ -13,13 +14,13 @@ from arena.hearts.cards import (
     TWO_OF_CLUBS,
     cards_of,
     mask_of,
+    mask_of_names,
     names_of,
 )
 from arena.hearts.deal import Deal
 from arena.hearts.rules import PASS_STEPS, Rules
 from arena.sdk.views import PassView, PlayView
 
-_ALL = sum(SUIT_MASKS)
 # Once 2C has been led, the legality rules treat all cards within one of these sets alike.
 _KINDS = (*(suit & ~QUEEN_OF_SPADES for suit in SUIT_MASKS), QUEEN_OF_SPADES)
 
@@ -41,8 +42,8 @@ class HiddenHands:
     """The number of ways."""
 
     def __init__(self, view: PassView, rules: Rules) -> None:
-        self._seat, self._hand = view.seat, mask_of(NUMBERS[card] for card in view.hand)
-        possible, sizes = _possible_cards(view, rules)
+        self._seat, self._hand = view.seat, mask_of_names(view.hand)
+        possible, sizes = possible_cards(view, rules)
         others = [seat for seat in range(4) if seat != view.seat]
         by_holders: dict[tuple[int, ...], list[int]] = {}
         for card in cards_of(possible[view.seat]):
@@ -71,10 +72,10 @@ class HiddenHands:
         return [names_of(hand) for hand in hands]
 
 
-def _possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
+def possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]:
     """Return each seat's possible cards and hand size. The own seat gets the unseen cards and 0."""
     played = [(s, NUMBERS[card]) for s, card in view.played] if isinstance(view, PlayView) else []
-    unseen = _ALL & ~mask_of([*(NUMBERS[card] for card in view.hand), *(c for _, c in played)])
+    unseen = ALL_CARDS & ~mask_of_names(view.hand) & ~mask_of(card for _, card in played)
     possible, sizes = [unseen] * 4, [13] * 4
     deal, known = Deal([TWO_OF_CLUBS, 0, 0, 0], rules), [0, 0, 0, 0]
     if played:
@@ -85,7 +86,7 @@ def _possible_cards(view: PassView, rules: Rules) -> tuple[list[int], list[int]]
         possible[seat] &= ~excluded_cards(deal, card)
         deal.play(card)
     if isinstance(view, PlayView):
-        passed = mask_of(NUMBERS[card] for card in view.passed)
+        passed = mask_of_names(view.passed)
         known[(view.seat + PASS_STEPS[view.direction]) % 4] |= passed
     for seat, other in itertools.permutations(range(4), 2):
         possible[other] &= ~known[seat]

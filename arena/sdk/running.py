@@ -15,6 +15,8 @@ from arena.sdk.views import PassView, PlayView
 
 run_hooks: list[Callable[[Bot | type[Bot]], None]] = []
 """While `arena.testing` loads a bot's file, `run` calls the last hook instead of playing."""
+setup_hooks: list[Callable[[], None]] = []
+"""Functions to call after a bot's `setup`, within the limit on start-up."""
 
 
 def run(bot: Bot | type[Bot]) -> None:
@@ -77,6 +79,8 @@ def handle(bot: Bot, message: dict[str, Any]) -> dict[str, Any]:
         bot.rules = rules._replace(passing=tuple(rules.passing))
         bot.options, bot.limits, bot.rng = message["options"], message["limits"], random.Random(0)
         bot.setup()
+        for hook in setup_hooks:
+            hook()
     return {}
 
 

@@ -23,7 +23,6 @@ from arena.competition.site_setup import CompetitionFolder, new_ladder_hint
 from arena.config.competitions import CONFIG, ENTRIES, was_handed_in
 from arena.config.settings import Config, FinalConfig, LineUp
 from arena.entries.entry import entry_key
-from arena.host.os import disk_usage
 from arena.runs import finals, output_files, runner
 from arena.runs.fair_game_order import BotSpeeds, PlayRestart
 from arena.runs.kinds.tournament import TournamentKind
@@ -44,8 +43,6 @@ _MIN_UPDATE_WHILE_BUSY_S = 20
 _SETTLING_S = 5
 _POLL_S = 0.5
 _RETEST_BOTS_AFTER_S = 3600
-# After this time, the build of an upload that never entered is deleted.
-_UNUSED_BUILD_S = 3600
 _FileStates = list[tuple[str, int, int]]
 
 
@@ -113,9 +110,6 @@ class LadderService:
             grading.carry_out(self._competition, db, order)
             # The entries may have changed meanwhile.
             raise PlayRestart
-        for build in self._competition.builds.glob("*"):
-            if time.time() - build.stat().st_mtime > _UNUSED_BUILD_S:
-                disk_usage.remove_tree(str(build))
         for upload in db.uploads("filed"):
             self._speeds.record(upload.hash, upload.pace_s)
         _set_audience(db, ladder, config.report or "full")
@@ -171,7 +165,6 @@ class LadderService:
             after_games=self._after_games,
             withdrawn_entries=self._withdrawn,
             known_to_start=self._tested[1],
-            builds=self._competition.builds,
         )
         self._unpublished = run
         runner.play(request, self._progress)

@@ -32,7 +32,6 @@ def check_upload(competition: CompetitionFolder, upload_id: int, progress: Progr
         stored = sum(each.size for each in db.uploads_of(upload.person))
         competition.checks.mkdir(parents=True, exist_ok=True)
         with open_temp_workspace(config.execution, [], progress, competition.checks) as workspace:
-            workspace.builds = competition.builds
             packed, size = workspace.folder / "entry.zip", 0
             try:
                 packing.pack(entry, packed, workspace.private)

@@ -16,7 +16,7 @@ from arena.hearts.cards import (
     mask_of,
 )
 from arena.hearts.deal import Deal
-from arena.hearts.rules import ALL_POINTS, breaking_cards
+from arena.hearts.rules import ALL_POINTS
 from arena.sdk import points
 from arena.sdk.hidden import excluded_cards
 from arena.testing.position_spec import PositionSpec, card_text, winning_index
@@ -150,7 +150,7 @@ def _check_voids(spec: PositionSpec) -> Iterator[str]:
 
 
 def _check_hearts(spec: PositionSpec) -> Iterator[str]:
-    breaking = breaking_cards(spec.rules)
+    breaking = spec.rules.for_deal().breaking_cards
     played = (spec.played | spec.gone) & breaking
     if spec.hearts_broken is False and played:
         yield f"hearts_broken is False, but {card_text(played)} has been played."
@@ -181,7 +181,7 @@ def _check_points(spec: PositionSpec) -> Iterator[str]:
     if min(owed) < 0:
         seat = owed.index(min(owed))
         yield f"points gives seat {seat} {spec.points[seat]}, and it has taken more than that."
-    free, breaking = ~(spec.hand | spec.played | spec.unseen), breaking_cards(spec.rules)
+    free, breaking = ~(spec.hand | spec.played | spec.unseen), spec.rules.for_deal().breaking_cards
     others = (sum(SUIT_MASKS) & free & ~POINT_CARDS).bit_count()
 
     def fits(queens: int) -> bool:

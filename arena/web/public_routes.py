@@ -101,7 +101,7 @@ def rules_page(context: RequestContext) -> flask.Response:
     return context.render("rules.html", languages=LANGUAGES, uploads=uploads)
 
 
-@public.get("/manual/<any(sdk, protocol):topic>")
+@public.get("/manual/<any(sdk, simulator, protocol):topic>")
 def manual(context: RequestContext, topic: str) -> flask.Response:
     # A wheel carries the pages in the package; an editable install finds them in the checkout.
     packaged = Path(__file__).resolve().with_name("manual")

@@ -1,17 +1,20 @@
 """Infers the hidden cards from the pass and the play, and simulates choices in sampled deals."""
 
-import itertools
-from collections.abc import Callable
-from typing import NamedTuple
+import math
+from typing import cast
 
 import net
 import numpy as np
-import policy
+import plans
+import race
 import search
 import worlds
-from deals import BIT_OF, CARD_AT, NOBODY, ONE, Array, Deals, Sets, set_of
+from net import Array
+from plans import Plan
 
-from arena.sdk import Coach, PassView, PlayView, of_suit, rank, run, suit
+from arena import sim
+from arena.sdk import DECK, Coach, PassView, PlayView, Position, run
+from arena.sim.expert_network import BOLD
 
 OPTIONS = {
     # The most playouts per card, in half as many sampled deals ("worlds"). A pass gets more.
@@ -24,18 +27,8 @@ OPTIONS = {
     "trust": 1.0,
 }
 _RANGES = {"playouts": (1, 100_000), "doubt": (0.01, 1), "greed": (0, 1), "trust": (0, 100)}
-_PASSES_TRIED = {False: 9, True: 3}
-_BOLD_CARDS_TRIED = 3
 _PRIOR_WEIGHT = 0.3
 _FACES = str.maketrans({"T": "10", "C": "♣", "D": "♦", "H": "♥", "S": "♠"})
-
-
-class Plan(NamedTuple):
-    choices: list[str]
-    """One pass, or equivalent cards, of which the first would be played."""
-    bold: bool
-    probability: float
-    """The probability that the policy would make this choice."""
 
 
 class Expert(Coach):
@@ -48,132 +41,74 @@ class Expert(Coach):
                 raise SystemExit(f"bad option {name}: give a number from {low} to {high}")
         self.options = OPTIONS | self.options
         self.playouts = int(self.options["playouts"])
-        self.net = net.load()
-        self.seed = 0
+        self.weights, self.seed = net.load(), 0
+        self.warm_up()
+
+    def warm_up(self) -> None:
+        """Make a small decision of each kind, so that no move waits for compiled code to load."""
+        hands, playouts, self.playouts = [DECK[seat::4] for seat in range(4)], self.playouts, 1
+        start = PassView({"seat": 0, "deal": 1, "direction": "left", "totals": [0] * 4})
+        position = Position(start, hands, self.rules)
+        Expert.pass_cards(self, position.view())
+        while position.passing:
+            position.pass_cards(position.legal[-3:])
+        Expert.play(self, cast(PlayView, position.view()))
+        self.playouts, self.note, self.values = playouts, "", None
 
     def game_start(self, seat: int) -> None:
         self.seed = self.rng.getrandbits(32)
 
     def pass_cards(self, view: PassView) -> list[str]:
-        plans = self.promising_passes(view)
-        stages = search.rounds(len(plans), 3 * self.playouts, 0, self.rules)
-        size = sum(amount for _, amount in stages)
-        hands, bold = worlds.before_pass(view, self.net, size, self.random_stream(view, 52))
-        bold &= self.rules.moon != "off"
-        passes = policy.passes(hands.ravel(), bold.ravel(), view.direction, self.net).reshape(4, -1)
-
-        def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
-            given, boldness = passes[:, world], bold[:, world]
-            given[view.seat], boldness[view.seat] = cards, own_bold
-            return Deals.after_pass(hands[:, world], given, view.direction, boldness, self.rules)
-
-        return self.decide(view, plans, stages, np.ones(size, np.int64), after).split()
-
-    def promising_passes(self, view: PassView) -> list[Plan]:
-        """Return the policy's favourites among all 286 passes, and any in `view.weigh`."""
-        orders = np.array(list(itertools.permutations([BIT_OF[card] for card in view.hand], 3)))
-        picks: Sets = ONE << orders.T.astype(np.uint64)
-        passes, which = np.unique(picks.sum(axis=0), return_inverse=True)
-        asked = {set_of(choice.split()): choice for choice in view.weigh}
-        plans = []
-        for bold in (False, True)[: 1 + (self.rules.moon != "off")]:
-            probability = np.ones(len(orders))
-            for step in range(3):
-                before, state = np.unique(picks[:step].sum(axis=0), return_inverse=True)
-                hand, boldness = np.full_like(before, set_of(view.hand)), np.full(len(before), bold)
-                options = policy.to_pass(hand, before, boldness, view.direction).options()
-                probability *= options.chances(self.net)[state, orders[:, step]]
-            probabilities = np.bincount(which, probability)
-            for nth, each in enumerate(np.argsort(-probabilities, kind="stable")):
-                if nth < _PASSES_TRIED[bold] or passes[each] in asked:
-                    name = asked.get(passes[each], " ".join(names(passes[each])))
-                    plans.append(Plan([name], bold, probabilities[each]))
-        return plans
+        hidden = sim.sampler(view, self.rules)
+        choices = plans.for_pass(view, hidden.state, self.rules, self.weights)
+        return self.decide(view, hidden, choices, 3 * self.playouts, None).split()
 
     def play(self, view: PlayView) -> str:
-        tables = worlds.history(view, self.rules)
-        plans = self.promising_cards(view, tables[-1])
-        effort, move = self.playouts, len(view.played)
-        if len(plans[0].choices) == len(view.legal):
+        hidden, effort = sim.sampler(view, self.rules), self.playouts
+        choices = plans.for_card(view, hidden.state, self.rules, self.weights)
+        if len(choices[0].choices) == len(view.legal):
             # All legal cards are equivalent, so run only enough playouts for the note.
             effort = min(effort, 60)
-        stages = search.rounds(len(plans), effort, move, self.rules)
         # Sample fewer worlds late in a deal: fewer exist, and each takes longer to weight.
-        pool = max(1, effort * min(len(view.hand), 6) // 12)
-        doubt, random_stream = self.options["doubt"], self.random_stream(view, move)
-        deals, weights = worlds.sample(view, tables, self.net, pool, doubt, random_stream)
-        counts = worlds.resample(weights, sum(amount for _, amount in stages))
-
-        def after(world: Array, cards: Sets, own_bold: Array) -> Deals:
-            ahead = deals.select(world)
-            ahead.bold[len(view.trick)] = own_bold
-            ahead.play(cards)
-            return ahead
-
-        return self.decide(view, plans, stages, counts, after)
-
-    def promising_cards(self, view: PlayView, table: Deals) -> list[Plan]:
-        """Return a plan per card, plus bold plans for the likeliest if a moon is still possible."""
-        groups = self.group_equivalent(view)
-        now = table.select(np.zeros(2, np.intp))
-        now.bold[len(view.trick)] = False, True
-        lowest = np.full(2, set_of(group[0] for group in groups))
-        chances = policy.to_play(now, lowest).options().chances(self.net)
-        safe, bold = (
-            [Plan(group[::-1], moon, chances[int(moon), BIT_OF[group[0]]]) for group in groups]
-            for moon in (False, True)
-        )
-        if self.rules.moon == "off" or now.holder[0] not in (NOBODY, len(view.trick)):
-            return safe
-        return safe + sorted(bold, key=lambda plan: -plan.probability)[:_BOLD_CARDS_TRIED]
+        return self.decide(view, hidden, choices, effort, effort * min(len(view.hand), 6) / 12)
 
     def decide(
-        self, view: PassView, plans: list[Plan], stages: list[tuple[int, int]], counts: Array,
-        after: Callable[[Array, Sets, Array], Deals],
-    ) -> str:  # fmt: skip
-        """Choose a plan by playouts. `after` returns the worlds after a plan's cards are played."""
-        cards = np.array([set_of(plan.choices[0].split()) for plan in plans])
-        bold = np.array([plan.bold for plan in plans])
-        is_pass = not isinstance(view, PlayView)
-        end = search.horizon(len(view.played) if isinstance(view, PlayView) else 0, self.rules)
+        self,
+        view: PassView,
+        hidden: sim.Sampler,
+        choices: list[Plan],
+        effort: int,
+        pool: float | None,
+    ) -> str:
+        """Choose a plan by playouts. Their worlds are drawn by weight from a `pool`, if given."""
+        now, memo, doubt = hidden.state, search.new_memo(), float(self.options["doubt"])
+        goal = search.Goal.of(view, now.move, self.rules, self.options["greed"])
+        rows = np.array([(sim.mask(plan.choices[0]), plan.style) for plan in choices], np.int64)
 
-        def values_of(plan: Array, world: Array) -> Array:
-            points = search.play_out(after(world, cards[plan], bold[plan]), self.net, end)
-            return search.utilities(points, view, self.rules, self.options["greed"], end == 52)
+        def play_round(alive: Array, number: int, draws: int) -> tuple[Array, Array]:
+            # Seed each decision apart, so that none depends on the earlier ones.
+            seed = self.seed << 28 | view.deal << 12 | now.move % 64 << 4 | number
+            size = math.ceil(pool * race.SHARES[number]) if pool else draws
+            drawn = worlds.draw(worlds.sample(hidden, self.weights, size, doubt, seed), draws)
+            values = search.play_plans(now, rows[alive], drawn, goal, self.weights, memo)
+            return values, drawn.weights
 
-        held = [np.flatnonzero([each in plan.choices for plan in plans]) for each in view.weigh]
+        held = [np.flatnonzero([each in plan.choices for plan in choices]) for each in view.weigh]
         # Penalise a plan one unit per halving of its policy probability, and four if it is bold.
-        halvings = np.frexp([plan.probability for plan in plans])[1].clip(-10) - 4 * bold
+        halvings = np.frexp([plan.probability for plan in choices])[1].clip(-10) - 4 * rows[:, 1]
         priors = self.options["trust"] * _PRIOR_WEIGHT * halvings
+        playouts = search.count_playouts(effort, now.move, self.rules)
         results: dict[str, tuple[float, bool]] = {}
-        for number, value in search.race(stages, counts, priors, held, values_of):
-            for choice in plans[number].choices:
-                # Clamp the estimate to the range of real game scores.
-                results.setdefault(choice, (min(max(value, -3), 3), plans[number].bold))
+        for number, value in race.run(playouts, priors, held, play_round):
+            # Clamp the estimate to the range of real game scores.
+            result = min(max(value, -3), 3), now.move < 0 and choices[number].style == BOLD
+            for choice in choices[number].choices:
+                results.setdefault(choice, result)
         self.values = {choice: round(value, 4) for choice, (value, _) in results.items()}
-        made, *others = [(each, value, moon and is_pass) for each, (value, moon) in results.items()]
+        made, *others = [(choice, *result) for choice, result in results.items()]
         others.sort(key=lambda other: -other[1])
-        self.note = format_note([made, *others[: 5 if is_pass else None]])
+        self.note = format_note([made, *others[: 5 if now.move < 0 else None]])
         return made[0]
-
-    def group_equivalent(self, view: PlayView) -> list[list[str]]:
-        """Group the legal cards that are equivalent, given the cards still in play."""
-        special = {"QS", "JD"} if self.rules.jack_of_diamonds else {"QS"}
-        live = view.unseen + view.trick
-
-        def equivalence_key(card: str) -> tuple[str, int, str]:
-            under = sum(rank(other) < rank(card) for other in of_suit(live, suit(card)))
-            return suit(card), under, card if card in special else ""
-
-        return [list(group) for _, group in itertools.groupby(view.legal, equivalence_key)]
-
-    def random_stream(self, view: PassView, move: int) -> worlds.RandomStream:
-        """Return a random stream for this decision, independent of earlier decisions."""
-        return worlds.RandomStream(self.seed << 32 | view.deal << 8 | move)
-
-
-def names(cards: np.uint64) -> list[str]:
-    return [card for bit, card in CARD_AT.items() if int(cards) >> bit & 1]
 
 
 def format_note(choices: list[tuple[str, float, bool]]) -> str:

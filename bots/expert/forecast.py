@@ -1,36 +1,53 @@
 """Forecasts a deal's result between two tricks, with a network that sees all hands."""
 
-import numpy as np
-import suit_features
-from deals import ALL, HEARTS, ONE, QUEEN, SPADES, Array, Deals, points_in, suits_of
-from net import Net
+from typing import Any
+
+from net import Weights
+
+from arena import sim
+from arena.sim.expert_network import BOLD, NOBODY, all_suit_features, points_holder
+from arena.sim.network import layer, relu
 
 POINTS_PER_UNIT = 8
+_MEAN_POINTS = 6.5
+_HIGH_SPADES = sim.mask("KS AS")
+
+Styles = tuple[int, int, int, int]
 
 
-def table_features(deals: Deals, step: int = 0) -> Array:
-    """Return a row of features for each deal. `step` is the seat offset of an upcoming pass."""
-    size, hands = len(deals.leader), deals.hands.T.copy()
-    suits = suit_features.features_of(suits_of(hands), suits_of(hands ^ deals.unplayed[:, None]))
-    holders = deals.holder == np.arange(5)[:, None]
-    rows = [
-        deals.hands & QUEEN != 0,
-        np.bitwise_count(deals.hands & SPADES & ~(QUEEN | QUEEN - ONE)),
-        points_in(deals.taken) / 8,
-        deals.bold & (holders[:4] | holders[4]),
-        deals.bold & holders[:4],
-        holders,
-        holders[:4] * deals.points_out / 8,
-        deals.aggression.clip(0, 32) / 16,
-        np.full((size, 3), np.arange(1, 4) == step).T,
-        [deals.unplayed & HEARTS == HEARTS, deals.unplayed == ALL],
-    ]
-    known = np.concatenate(rows, dtype=np.float32).T
-    table: Array = np.concatenate([suits.reshape(size, -1), known], axis=1)
-    return table
+def points(state: sim.State, styles: Styles, weights: Weights) -> tuple[float, float, float, float]:
+    """Return the points that each seat can expect from the deal."""
+    seen = relu(layer(table_features(state, styles, 0), weights.table))
+    margins = layer(relu(layer(seen, weights.outlook)), weights.forecast)
+    # The network's outputs begin with the leader's.
+    return (
+        _MEAN_POINTS - POINTS_PER_UNIT * margins[0 - state.seat & 3],
+        _MEAN_POINTS - POINTS_PER_UNIT * margins[1 - state.seat & 3],
+        _MEAN_POINTS - POINTS_PER_UNIT * margins[2 - state.seat & 3],
+        _MEAN_POINTS - POINTS_PER_UNIT * margins[3 - state.seat & 3],
+    )
 
 
-def margins(tables: Array, net: Net) -> Array:
-    """Return how many points below the mean each seat will score: a row per deal, leader first."""
-    seen = net.hidden("outlook", net.first("table", tables))
-    return POINTS_PER_UNIT * net.last("forecast", seen)
+def table_features(state: sim.State, styles: Styles, step: int) -> Any:
+    """Return the network's inputs. `step` is that of a pass that is still to come, or 0."""
+    holder = points_holder(state.taken)
+    return (
+        _seat_features(state, styles, holder, state.seat),
+        _seat_features(state, styles, holder, state.seat + 1 & 3),
+        _seat_features(state, styles, holder, state.seat + 2 & 3),
+        _seat_features(state, styles, holder, state.seat + 3 & 3),
+        (holder == NOBODY, step == 1, step == 2, step == 3),
+        (state.played & sim.HEARTS == 0, state.played == 0),
+    )
+
+
+def _seat_features(state: sim.State, styles: Styles, holder: int, seat: int) -> Any:
+    hand, taken = sim.at(state.hands, seat), sim.points(sim.at(state.taken, seat))
+    bold, has_all_points = sim.at(styles, seat) & BOLD != 0, holder == seat
+    return (
+        all_suit_features(hand, sim.ALL_CARDS & ~(hand | state.played)),
+        (hand & sim.QUEEN_OF_SPADES != 0, sim.count(hand & _HIGH_SPADES), taken / 8),
+        (bold & (has_all_points | (holder == NOBODY)), bold & has_all_points),
+        (has_all_points, has_all_points * taken / 8),
+        min(max(sim.at(state.aggression, seat), 0), 32) / 16,
+    )

@@ -1,8 +1,7 @@
-"""Provides gradients and an optimiser for the networks of net.py. Only training uses them."""
+"""Provides gradients and an optimiser for the networks, in NumPy. Only training uses them."""
 
 import numpy as np
-from deals import Array
-from net import Net
+from net import Array
 
 Layers = dict[str, Array]
 
@@ -17,28 +16,22 @@ def random_layers(shapes: dict[str, tuple[int, int]], rng: np.random.Generator) 
     return {name: layer.astype(np.float32) for name, layer in layers.items()}
 
 
-class RecordingNet(Net):
-    """A Net that does not round, and that records each layer's inputs for backpropagation."""
+class RecordingNet:
+    """Named layers, each a matrix whose last row is the bias. It records inputs for `backward`."""
 
     def __init__(self, layers: Layers, gradient: Layers) -> None:
-        super().__init__(layers)
-        self._gradient = gradient
+        self.layers, self._gradient = layers, gradient
         self._inputs: Layers = {}
 
-    def first(self, name: str, inputs: Array, plus: Array | None = None) -> Array:
+    def linear(self, name: str, inputs: Array, biases: Array | None = None) -> Array:
         self._inputs[name] = inputs
         sums: Array = inputs @ self.layers[name][:-1]
-        sums += self.layers[name][-1] if plus is None else plus
-        return np.maximum(sums, np.zeros(sums.shape[1], np.float32), out=sums)
-
-    def hidden(self, name: str, inputs: Array) -> Array:
-        return self.first(name, inputs)
-
-    def last(self, name: str, inputs: Array) -> Array:
-        self._inputs[name] = inputs
-        sums: Array = inputs @ self.layers[name][:-1]
-        sums += self.layers[name][-1]
+        sums += self.layers[name][-1] if biases is None else biases
         return sums
+
+    def rectified(self, name: str, inputs: Array, biases: Array | None = None) -> Array:
+        sums = self.linear(name, inputs, biases)
+        return np.maximum(sums, np.zeros(sums.shape[1], np.float32), out=sums)
 
     def backward(self, grad: Array, *names: str) -> Array:
         """Backpropagate through the named layers. Return the gradient on the last one's sums."""

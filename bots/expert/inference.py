@@ -5,112 +5,70 @@ the pass. Their outputs are added up for each opponent, as logarithms of odds: o
 of holding it if bold, and of being bold.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from deals import (
-    BITS,
-    HEARTS,
-    NOBODY,
-    ONE,
-    QUEEN,
-    SPADES,
-    STEPS,
-    SUIT_AT,
-    Array,
-    Deals,
-    Sets,
-    suits_of,
-)
-from net import Net
+from net import Array, Weights
 
-HOLDS, HOLDS_IF_BOLD, IS_BOLD = slice(0, 52), slice(52, 104), 104
-OPPONENTS = np.arange(1, 4)
-"""The opponents, as seat offsets from the bot."""
+from arena import sim
+from arena.sim.expert_network import NOBODY, points_holder
+from arena.sim.network import card_flags, layer, relu
+
+HOLDS, HOLDS_IF_BOLD, IS_BOLD, OUTPUTS = 0, 52, 104, 105
+"""Where each part of the outputs begins, and their number."""
 
 
-class Moves(NamedTuple):
-    """Played cards, each with the public state of the table just before it."""
+def log_odds(history: Array, weights: Weights, doubt: float) -> Array:
+    """Return the outputs for the seats to the left, across and to the right.
 
-    card: Sets
-    move: Array
-    unplayed: Sets
-    table: Sets
-    led: Sets
-    top: Sets
-    winning: Array
-    holder: Array
-    points_out: Array
-    aggression: Array
-
-    @classmethod
-    def next_in(cls, deals: Deals, cards: Sets) -> "Moves":
-        return cls(
-            cards,
-            np.full(len(cards), deals.move),
-            deals.unplayed,
-            deals.table,
-            deals.led,
-            deals.top,
-            deals.winning,
-            deals.holder,
-            deals.points_out,
-            deals.aggression[deals.move & 3].copy(),
-        )
-
-    @classmethod
-    def joined(cls, parts: list["Moves"]) -> "Moves":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def select(self, which: Array) -> "Moves":
-        return Moves(*(column[which] for column in self))
+    `history` has the saved state before each card, and now. `doubt` is the share of the evidence
+    to ignore. What remains with no evidence is that strong hands are bold.
+    """
+    now, sums = sim.load(history[-1]), np.zeros((3, OUTPUTS))
+    received = sim.turn_of(now, 0).received
+    for opponent in range(3):
+        for step, share in (0, doubt), (now.pass_step if received else 0, 1 - doubt):
+            seen = relu(layer(pass_features(received, step, opponent), weights.passing))
+            outputs = layer(seen, weights.pass_says)
+            for nth in range(OUTPUTS):
+                sums[opponent, nth] += share * outputs[nth]
+    for move in range(len(history) - 1):
+        state = sim.load(history[move])
+        if state.seat != now.seat:
+            card = sim.load(history[move + 1]).played ^ state.played
+            seen = relu(layer(move_features(state, card), weights.move))
+            outputs = layer(relu(layer(seen, weights.reading)), weights.move_says)
+            for nth in range(OUTPUTS):
+                sums[(state.seat - now.seat & 3) - 1, nth] += (1 - doubt) * outputs[nth]
+    return sums
 
 
-def from_moves(moves: Moves, net: Net) -> Array:
-    """Return a row of log odds for each move, about the seat that made it."""
-    card, unplayed, place = moves.card, moves.unplayed, moves.move & 3
-    bit = np.bitwise_count(card - ONE)
-    above = unplayed & SUIT_AT.take(bit) & ~(card | card - ONE)
-    ducks = unplayed & moves.led & moves.top - ONE
-    discards = (card & moves.led == 0) & (place > 0)
-    threat = (moves.holder < NOBODY) & (moves.holder != place)
-    features = [
-        *(place == each for each in range(4)),
-        discards,
-        ~discards & (card > moves.top),
-        *(card & cards != 0 for cards in (HEARTS, SPADES)),
-        (bit & 15) / 8,
-        np.bitwise_count(above) / 4,
-        np.bitwise_count(unplayed & SUIT_AT.take(bit) & card - ONE) / 4,
-        (moves.move >> 2) / 4,
-        moves.move < 4,
-        moves.move == 0,
-        moves.table & QUEEN != 0,
-        np.bitwise_count(moves.table & HEARTS) / 2,
-        unplayed & HEARTS == HEARTS,
-        moves.holder == NOBODY,
-        moves.holder == place,
-        threat,
-        threat & (moves.holder == moves.winning) & (place > 0),
-        (moves.holder < NOBODY) * moves.points_out / 16,
-        moves.aggression.clip(-16, 32) / 16,
-    ]
-    sets = [to_bit_rows(cards) for cards in (card, above, ducks, unplayed)]
-    inputs = np.concatenate([*sets, np.array(features, np.float32).T], axis=1)
-    return net.last("move_says", net.hidden("reading", net.first("move", inputs)))
+def pass_features(received: int, step: int, opponent: int) -> Any:
+    """Return the inputs about one opponent: what it passed to us, if anything, and its place."""
+    place = 3 * step + opponent
+    return card_flags(received if opponent + 1 + step == 4 else 0), (
+        place == 0, place == 1, place == 2, place == 3, place == 4, place == 5,
+        place == 6, place == 7, place == 8, place == 9, place == 10, place == 11,
+    )  # fmt: skip
 
 
-def from_pass(received: Sets, direction: str, net: Net) -> Array:
-    """Return the log odds that the pass gives, by deal and opponent."""
-    step = STEPS[direction]
-    passed_by = received[:, None] * (OPPONENTS + step == 4)
-    places = np.tile(np.eye(12, dtype=np.float32)[3 * step :][:3], (len(received), 1))
-    inputs = np.concatenate([to_bit_rows(passed_by.ravel()), places], axis=1)
-    return net.last("pass_says", net.first("pass", inputs)).reshape(len(received), 3, -1)
-
-
-def to_bit_rows(sets: Sets) -> Array:
-    """Return a row of 52 bits for each set."""
-    bits = np.unpackbits(suits_of(sets).view(np.uint8), bitorder="little")
-    rows: Array = bits.reshape(-1, 64).take(BITS, axis=1)
-    return rows
+def move_features(state: sim.State, card: int) -> Any:
+    """Return the inputs about a card that was played, from the public state just before it."""
+    unplayed, place, top = sim.ALL_CARDS ^ state.played, state.move & 3, sim.turn_of(state, 0).top
+    above, ducks = unplayed & sim.above(card), unplayed & sim.below(top)
+    discards, holder = place > 0 and not card & state.led, points_holder(state.taken)
+    threat = holder >= 0 and holder != state.seat
+    return (
+        (card_flags(card), card_flags(above), card_flags(ducks), card_flags(unplayed)),
+        (place == 0, place == 1, place == 2, place == 3),
+        (discards, not discards and card > top, card & sim.HEARTS != 0, card & sim.SPADES != 0),
+        (sim.rank(card) - 2) / 8,
+        (sim.count(above) / 4, sim.count(unplayed & sim.below(card)) / 4),
+        ((state.move >> 2) / 4, state.move < 4, state.move == 0),
+        (state.table & sim.QUEEN_OF_SPADES != 0, sim.count(state.table & sim.HEARTS) / 2),
+        state.played & sim.HEARTS == 0,
+        (holder == NOBODY, holder == state.seat, threat),
+        threat and holder == state.winning and place > 0,
+        (holder >= 0) * sim.points(sim.at(state.taken, holder & 3)) / 16,
+        min(max(sim.at(state.aggression, state.seat), -16), 32) / 16,
+    )

@@ -1,62 +1,49 @@
-"""Runs small neural networks with exact sums, so that every machine makes the same choice.
-
-Inputs and stored weights are multiples of 1/16 and 1/256, and each layer's output is rounded. No
-sum then needs more than a float's 24 bits, so the order of adding makes no difference.
-"""
+"""Loads the networks' weights, and turns their outputs into odds that agree on every machine."""
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from deals import Array
+from numpy.typing import NDArray
 
+from arena import sim
+from arena.sim import expert_network, network
+
+Array = NDArray[Any]
+Weights = Any
+"""A record with each layer of the policy, the forecast and the inference as a field."""
 WEIGHTS = Path(__file__).with_name("weights.npz")
-WEIGHT_SCALE = 256
-UNIT = 64
-"""The scale of outputs: a difference of UNIT multiplies the odds by e."""
 
-_ODDS = np.array([max(1, round(1e6 * math.exp(-gap / UNIT))) for gap in range(14 * UNIT)], float)
-# Allocate and free a large block, so that glibc stops returning smaller ones to the kernel, which
-# would cost a page fault for each 4 KB of every large array.
-np.empty(30 << 20, np.uint8)
+_STEPS = network.OUTPUT_SCALE
+_ODDS = np.array([max(1, round(1e6 * math.exp(-gap / _STEPS))) for gap in range(14 * _STEPS)]) / 1e6
 
 
-class Net:
-    """A set of named layers. Each is a matrix whose last row is the bias."""
-
-    def __init__(self, layers: dict[str, Array]) -> None:
-        self.layers = layers
-
-    def first(self, name: str, inputs: Array, plus: Array | None = None) -> Array:
-        """Apply a layer that reads features."""
-        layer = UNIT * self.layers[name]
-        sums = inputs @ layer[:-1]
-        sums += layer[-1] if plus is None else plus
-        return _rectified(sums)
-
-    def hidden(self, name: str, inputs: Array) -> Array:
-        return _rectified(self._sums(name, inputs))
-
-    def last(self, name: str, inputs: Array) -> Array:
-        sums = self._sums(name, inputs)
-        return np.rint(sums, out=sums)
-
-    def _sums(self, name: str, inputs: Array) -> Array:
-        sums: Array = inputs @ self.layers[name][:-1]
-        sums += UNIT * self.layers[name][-1]
-        return sums
+def load() -> Weights:
+    with np.load(WEIGHTS) as layers:
+        return network.pack(dict(layers))[0]
 
 
-def _rectified(sums: Array) -> Array:
-    return np.rint(np.maximum(sums, np.zeros(sums.shape[1], np.float32), out=sums), out=sums)
-
-
-def load() -> Net:
-    with np.load(WEIGHTS) as file:
-        return Net({name: file[name].astype(np.float32) / WEIGHT_SCALE for name in file})
-
-
-def odds_of(gaps: Array) -> Array:
-    """Return the odds of outputs that are `gaps` below the best. `exp` would vary by machine."""
-    odds: Array = _ODDS.take(gaps.astype(np.intp), mode="clip") / _ODDS[0]
+def odds_of(gap: float) -> float:
+    """Return the odds of an output that is `gap` below the best. `exp` would vary by machine."""
+    odds: float = _ODDS[min(int(gap * _STEPS), len(_ODDS) - 1)]
     return odds
+
+
+@sim.compiled
+def score_cards(turn: sim.Turn, style: int, cards: int, weights: Weights, gaps: Array) -> None:
+    """Write into `gaps` how far the policy scores each of these cards below its favourite."""
+    context, best, size = expert_network.read_situation(turn, style, weights), -np.inf, 0
+    while cards:
+        gaps[size] = expert_network.score_card(turn, style, sim.first(cards), context, weights)
+        best, size, cards = max(best, gaps[size]), size + 1, cards & cards - 1
+    for nth in range(size):
+        gaps[nth] = best - gaps[nth]
+
+
+def chance_of(nth: int, gaps: Array, size: int, care: float) -> float:
+    """Return the chance that the nth of `size` scored cards is chosen. With no `care`, any is."""
+    total = 0.0
+    for each in range(size):
+        total += odds_of(care * gaps[each])
+    return odds_of(care * gaps[nth]) / total

@@ -1,26 +1,48 @@
-"""Simulates each choice in many sampled deals ("worlds"), with most effort on the best choices."""
+"""Plays each plan out in sampled deals ("worlds"), and values the results."""
 
 import math
-from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import forecast
 import numpy as np
-import policy
-from deals import Array, Deals
-from net import UNIT, Net
+from forecast import Styles
+from net import Array, Weights
+from worlds import Worlds
 
+from arena import sim
 from arena.sdk import PassView, Rules
+from arena.sim.expert_network import best_card, points_holder
 
 # How far two totals typically drift apart in one deal, and how fast the highest total rises.
 _DRIFT_PER_DEAL = 12
 _RISE_PER_DEAL = 8.5
-_MEAN_POINTS = 6.5
 _DEALS_IN_A_FORECAST = 0.6
 """The remaining variance, in deals, when a playout stops early."""
 _LAST_FORECAST = 28
 _MOVES_PER_EFFORT, _MOVES_PER_FORECAST = 8, 3
-# Values are summed as whole millionths, since the order of a sum of floats varies by machine.
-_MILLION = 1e6
+MILLION = 10**6
+_MEMO_SLOTS = 1 << 13
+
+Points = tuple[float, float, float, float]
+
+
+class Goal(NamedTuple):
+    """What a playout's result is worth to a seat, and where the playout ends."""
+
+    seat: int
+    totals: Points
+    target: int
+    most_deals_left: int
+    greed: float
+    """The weight of winning outright, against each place being one better."""
+    end: int
+    """The move at which playouts stop."""
+
+    @classmethod
+    def of(cls, view: PassView, move: int, rules: Rules, greed: float) -> "Goal":
+        a, b, c, d = map(float, view.totals)
+        left = rules.max_deals - view.deal
+        return cls(view.seat, (a, b, c, d), rules.target, left, float(greed), horizon(move, rules))
 
 
 def horizon(move: int, rules: Rules) -> int:
@@ -29,97 +51,99 @@ def horizon(move: int, rules: Rules) -> int:
     The forecast takes over there. It is quicker and less noisy, but knows only the usual scoring.
     """
     usual = rules.moon != "off" and not rules.jack_of_diamonds and not rules.no_tricks
-    end = move // 4 * 4 + 12
+    end = max(move, 0) // 4 * 4 + 12
     return end if usual and end <= _LAST_FORECAST else 52
 
 
-def play_out(deals: Deals, net: Net, end: int = 52) -> Array:
-    """Return the points by seat if all play the policy's favourites, or their forecast at `end`."""
-    while deals.move < min(end, 48):
-        deals.play(policy.to_play(deals, deals.distinct()).best_cards(net))
-    if end < 52:
-        margins = forecast.margins(forecast.table_features(deals), net).T.astype(float) / UNIT
-        return deals.by_seat(_MEAN_POINTS - margins)
-    while deals.move < 52:
-        deals.play(deals.hands[deals.move & 3].copy())
-    return deals.result()[0]
+def count_playouts(effort: int, move: int, rules: Rules) -> int:
+    """Return the number of playouts for this effort: fewer where each is longer."""
+    moves = min(horizon(move, rules) + _MOVES_PER_FORECAST, 48) - max(move, 0)
+    return min(max(effort * _MOVES_PER_EFFORT // max(moves, 1), effort // 3), effort)
 
 
-def utilities(points: Array, view: PassView, rules: Rules, greed: float, sure: bool) -> Array:
-    """Return two rows: the utility of adding these points, and the expected game score then.
+def new_memo() -> Array:
+    """Return a table for `play_until`, in which a slot has a turn's hash and the card chosen."""
+    return np.zeros((_MEMO_SLOTS, 2), np.int64)
 
-    In the utility, `greed` is the weight of winning outright, against each place being one better.
-    `sure` is False if the points are a forecast.
+
+@sim.compiled
+def play_plans(
+    now: sim.State, plans: Array, worlds: Worlds, goal: Goal, weights: Weights, memo: Array
+) -> Array:
+    """Return the utilities and the scores, by plan and world. A plan is its cards and its style.
+
+    They are in whole millionths, since the order in which NumPy adds floats varies by machine.
     """
-    seat, after = view.seat, points + np.array(view.totals)[:, None]
-    margins = np.delete(after, seat, axis=0) - after[seat]
-    to_go = rules.target - after.max(axis=0)
-    deals_left = ((to_go > 0) * (to_go / _RISE_PER_DEAL + 0.7)).clip(0, rules.max_deals - view.deal)
-    spread = np.maximum(
-        _DRIFT_PER_DEAL * np.sqrt(deals_left + (0 if sure else _DEALS_IN_A_FORECAST)), 0.1
-    )
-    # Build the sigmoid from correctly rounded operations, so that all machines agree.
-    ahead = 0.5 + 0.5 * margins / np.sqrt(margins * margins + 1.5 * spread * spread)
-    placed = (ahead[0] + ahead[1] + ahead[2]) / 3
-    winning = ahead[0] * ahead[1] * ahead[2]
+    values = np.empty((2, len(plans), len(worlds.hands)), np.int64)
+    for world in range(len(worlds.hands)):
+        hands, styles = worlds.hands[world], worlds.styles[world]
+        start = sim.with_hands(now, (hands[0], hands[1], hands[2], hands[3]))
+        for plan in range(len(plans)):
+            state, cards, styles[now.seat] = start, plans[plan, 0], plans[plan, 1]
+            while cards:
+                state, cards = sim.play(state, sim.first(cards)), cards & cards - 1
+            seats = styles[0], styles[1], styles[2], styles[3]
+            state = play_until(goal.end, state, seats, weights, memo)
+            utility, score = value_of(final_points(state, seats, weights), goal)
+            values[0, plan, world], values[1, plan, world] = MILLION * utility, MILLION * score
+    return values
+
+
+def play_until(
+    end: int, state: sim.State, styles: Styles, weights: Weights, memo: Array
+) -> sim.State:
+    """Play the policy's favourite cards up to a move. Many turns recur, so remember them."""
+    while state.move < end:
+        turn, style = sim.turn_of(state, 0), sim.at(styles, state.seat)
+        card = turn.legal
+        if sim.count(card) > 1:
+            key = _hash(turn, style)
+            slot = key % _MEMO_SLOTS
+            if memo[slot, 0] != key:
+                memo[slot, 0], memo[slot, 1] = key, best_card(turn, style, weights)
+            card = memo[slot, 1]
+        state = sim.play(state, card)
+    return state
+
+
+def _hash(turn: sim.Turn, style: int) -> int:
+    """Hash all that the policy reads from a turn."""
+    key, holder = sim.random_number(turn.hand, style), points_holder(turn.taken)
+    for cards in turn.unseen, turn.table, turn.top, turn.passed & sim.QUEEN_OF_SPADES:
+        key = sim.random_number(key, cards)
+    small = 4 * turn.seat + turn.winning
+    for seat in range(4):
+        key = sim.random_number(key, sim.at(turn.voids, seat))
+        if holder > -2:
+            small = 16 * small + (min(max(sim.at(turn.aggression, seat), 0), 32) >> 2)
+    points = sim.points(sim.at(turn.taken, holder & 3)) if holder >= 0 else 0
+    return sim.random_number(key, (8 * small + holder + 2) * 32 + points)
+
+
+def final_points(state: sim.State, styles: Styles, weights: Weights) -> Points:
+    """Return each seat's points from the deal, or their forecast if it is not over."""
+    if not sim.is_over(state):
+        return forecast.points(state, styles, weights)
+    a, b, c, d = sim.score(state)
+    return float(a), float(b), float(c), float(d)
+
+
+def value_of(points: Points, goal: Goal) -> tuple[float, float]:
+    """Return the utility of adding these points to the totals, and the expected game score then."""
+    highest = -np.inf
+    for seat in range(4):
+        highest = max(highest, goal.totals[seat] + points[seat])
+    to_go = goal.target - highest
+    deals_left = min(to_go / _RISE_PER_DEAL + 0.7, goal.most_deals_left) if to_go > 0 else 0.0
+    deals_left += _DEALS_IN_A_FORECAST * (goal.end < 52)
+    spread = max(_DRIFT_PER_DEAL * math.sqrt(deals_left), 0.1)
+    own, placed, winning, lead = points[goal.seat], 0.0, 1.0, 0.0
+    for step in range(1, 4):
+        other = goal.seat + step & 3
+        margin = goal.totals[other] + points[other] - goal.totals[goal.seat] - own
+        # Build the sigmoid from correctly rounded operations, so that all machines agree.
+        ahead = 0.5 + 0.5 * margin / math.sqrt(margin * margin + 1.5 * spread * spread)
+        placed, winning, lead = placed + ahead / 3, winning * ahead, lead + points[other] - own
     # Add a small term for points, so that the bot still avoids them in a nearly decided game.
-    margin = 0.004 * (points.sum(axis=0) - 4 * points[seat]) / 3
-    utility = 6 * ((1 - greed) * placed + greed * winning) - 3 + margin
-    return np.array([utility, 6 * placed - 3])
-
-
-def rounds(choices: int, effort: int, move: int, rules: Rules) -> list[tuple[int, int]]:
-    """Return the number of choices and of worlds for each round of the race."""
-    moves = min(horizon(move, rules) + _MOVES_PER_FORECAST, 48) - move
-    playouts = min(max(effort * _MOVES_PER_EFFORT // max(moves, 1), effort // 3), effort)
-    # Use at most two rounds, since each has an overhead of about 250 playouts.
-    sizes = [choices, math.ceil(choices / 3)] if choices > 3 else [choices]
-    return [(size, max(1, playouts // len(sizes) // size)) for size in sizes]
-
-
-def race(
-    stages: Sequence[tuple[int, int]], counts: Array, priors: Array, held: Sequence[Array],
-    values_of: Callable[[Array, Array], Array],
-) -> list[tuple[int, float]]:  # fmt: skip
-    """Return the choices with their scores: the winner, the other finalists, then the rest.
-
-    `values_of` takes a choice and a world for each playout, and gives utilities and scores.
-    `counts` has each world's weight. All choices of a round are played in the same worlds, so
-    that luck cancels between them. A choice's sum starts at its prior, which decides between those
-    that the playouts can't tell apart, and is no part of its score. The best of each group in
-    `held` is never eliminated.
-    """
-    utility_sums = np.round(_MILLION * priors).astype(np.int64)
-    alive, scores = np.arange(len(utility_sums)), np.zeros(len(utility_sums), np.int64)
-    means, played = [], 0
-    drawn = np.flatnonzero(counts)
-    amounts = np.cumsum([amount for _, amount in stages])
-    shares = np.split(drawn, -(-amounts[:-1] * len(drawn) // amounts[-1]))
-    for (size, _), worlds in zip(stages, shares, strict=True):
-        if not len(worlds):
-            break
-        alive = _in_order(alive, utility_sums)
-        kept = [alive[np.isin(alive, group)][:1] for group in held]
-        alive = np.unique(np.concatenate([alive[:size], *kept]))
-        values = values_of(alive.repeat(len(worlds)), np.tile(worlds, len(alive)))
-        whole = np.round(_MILLION * values).astype(np.int64).reshape(2, len(alive), -1)
-        sums = whole @ counts[worlds]
-        utility_sums[alive] += sums[0]
-        scores[alive] += sums[1]
-        played += counts[worlds].sum()
-        means.append((alive, scores / played / _MILLION))
-    winner = int(_in_order(alive, utility_sums)[0])
-    # Value an eliminated choice by how far it trailed the winner at the time. That is based on few
-    # playouts, so cap it below the best value.
-    estimates, last = np.zeros(len(utility_sums)), means[-1][1]
-    for runners, mean in means:
-        estimates[runners] = last[winner] - (mean[winner] - mean[runners])
-    dropped = np.setdiff1d(np.arange(len(estimates)), alive)
-    estimates[dropped] = estimates[dropped].clip(max=last[alive].max() - 0.001)
-    order = [winner, *_in_order(alive[alive != winner], estimates), *_in_order(dropped, estimates)]
-    return [(int(choice), float(estimates[choice])) for choice in order]
-
-
-def _in_order(choices: Array, worth: Array) -> Array:
-    ordered: Array = choices[np.argsort(-worth[choices], kind="stable")]
-    return ordered
+    utility = 6 * ((1 - goal.greed) * placed + goal.greed * winning) - 3 + 0.004 * lead / 3
+    return utility, 6 * placed - 3

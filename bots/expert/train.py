@@ -19,6 +19,8 @@ import selfplay
 import train_inference
 from gradients import Layers, SoapOptimiser, random_layers
 
+from arena.sim.network import WEIGHT_SCALE
+
 STEPS = 10_000
 BATCHES_PER_STEP = 2
 """The batches in one step, each of which has a process of its own."""
@@ -49,7 +51,7 @@ def optimise(
 
 def save(layers: Layers) -> None:
     whole: dict[str, Any] = {
-        name: np.round(net.WEIGHT_SCALE * layer).astype(np.int16) for name, layer in layers.items()
+        name: np.round(WEIGHT_SCALE * layer).astype(np.int16) for name, layer in layers.items()
     }
     np.savez_compressed(net.WEIGHTS, **whole)
 

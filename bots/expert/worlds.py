@@ -1,227 +1,142 @@
-"""Samples worlds: deals of the hidden cards that the rules allow, at the inferred odds."""
+"""Samples worlds: guesses at the hidden hands and the opponents' styles, at the inferred odds."""
 
-import itertools
-import math
+from typing import NamedTuple
 
 import inference
 import numpy as np
-import policy
-from deals import ALL, BIT_OF, BITS, NOBODY, ONE, STEPS, Array, Deals, Sets, set_of
-from inference import HOLDS, HOLDS_IF_BOLD, IS_BOLD, OPPONENTS, Moves
-from net import Net, odds_of
+from inference import HOLDS, HOLDS_IF_BOLD, IS_BOLD
+from net import Array, Weights, chance_of, odds_of, score_cards
 
-from arena.sdk import DECK, PassView, PlayView, Rules
+from arena import sim
+from arena.sim.expert_network import BOLD, IGNORES_MOON, points_holder
 
 # The share of opponents assumed not to defend against a moon. It is higher during a moon threat,
 # since real shooters are better than the policy, and real defenders often worse.
-IGNORES_MOON, _IGNORES_MOON_UNDER_THREAT = 0.2, 0.6
-_INVERSE_TEMPERATURES = np.array([0.5, 0.18, 0])
-"""The inverse temperatures of opponents who follow the policy closely, loosely or not at all."""
-_ROW = 15
-_HANDS_AT_ONCE = 700
-_TOP_BIT = ONE << np.uint64(63)
-_BOLDNESS = np.array(list(itertools.product((False, True), repeat=3)))
-"""The eight combinations of bold flags for the three opponents."""
+IGNORING, _IGNORING_UNDER_THREAT = 0.2, 0.6
+_CARE = 0.5, 0.18
+"""The inverse temperatures of opponents who follow the policy closely, and loosely."""
+_COMBINATIONS = 8
+"""The ways in which three opponents can be bold or not, numbered by a bit for each."""
 
 
-class RandomStream:
-    """Random numbers from PCG64's raw output, the one stream NumPy promises never to change."""
+class Worlds(NamedTuple):
+    """A row for each world, with a column for each seat."""
 
-    def __init__(self, seed: int) -> None:
-        self._source = np.random.PCG64(seed)
-
-    def uniform(self, *shape: int) -> Array:
-        raw: Array = self._source.random_raw(math.prod(shape))
-        return (raw >> np.uint64(32)).reshape(shape) / 2**32
+    hands: Array
+    styles: Array
+    weights: Array
 
 
-def before_pass(view: PassView, net: Net, size: int, chance: RandomStream) -> tuple[Sets, Array]:
-    """Sample whole hands and boldness, by seat."""
-    known = [set_of(view.hand if seat == view.seat else ()) for seat in range(4)]
-    return sample_hands(known, [set()] * 4, _prior_logits(net), view.seat, size, chance)
+def draw(worlds: Worlds, draws: int) -> Worlds:
+    """Draw worlds by weight, by systematic resampling. The new weights say how often each came."""
+    edges = worlds.weights.cumsum()
+    marks = (np.arange(draws) + 0.5) * (edges[-1] / draws)
+    counts = np.bincount(edges.searchsorted(marks), minlength=len(edges))
+    drawn = np.flatnonzero(counts)
+    return Worlds(worlds.hands[drawn], worlds.styles[drawn], counts[drawn])
 
 
-def history(view: PlayView, rules: Rules) -> list[Deals]:
-    """Return the state before each move, and now. Other seats hold only their known cards."""
-    table = Deals(np.array(_known(view))[:, None], np.zeros((4, 1), bool), rules)
-    sent = STEPS[view.direction] * ("QS" in view.passed)
-    table.queen_sent[(view.seat - table.leader[0]) % 4] = sent
-    tables = []
-    for _, card in view.played:
-        tables.append(table.select(np.zeros(1, np.intp)))
-        table.play(_as_set(card))
-    return [*tables, table]
+@sim.compiled
+def sample(hidden: sim.Sampler, weights: Weights, size: int, doubt: float, seed: int) -> Worlds:
+    """Sample worlds at this turn. At a `doubt` of 1, only what the rules give away counts.
 
-
-def sample(
-    view: PlayView, tables: list[Deals], net: Net, size: int, doubt: float, chance: RandomStream
-) -> tuple[Deals, Array]:
-    """Sample worlds at this turn, with a weight for each. At a `doubt` of 1, only voids count.
-
-    Inference treats cards independently. The weight adds how well a whole hand fits the play.
+    Inference treats cards independently. A world's weight adds how well whole hands fit the play.
     """
-    played = view.played
-    logits = np.rint(doubt * _prior_logits(net) + (1 - doubt) * _evidence(view, tables, net))
-    gone = np.array([set_of(card for _, card in played)])
-    logits[:, HOLDS_IF_BOLD] *= 1 - inference.to_bit_rows(gone)
-    hands, bold = sample_hands(_known(view), view.voids, logits, view.seat, size, chance)
-    possible, fits = np.ones(size, bool), np.full((4, size), float(len(_INVERSE_TEMPERATURES)))
-    for seat in range(4):
-        if seat != view.seat:
-            moves = [(tables[nth], card) for nth, (by, card) in enumerate(played) if by == seat]
-            # Deduplicate the hands, which many worlds share. The unused top bit stores `bold`.
-            keys, inverse = np.unique(hands[seat] | bold[seat] * _TOP_BIT, return_inverse=True)
-            can, fit = _fit(moves, keys & ALL, keys >= _TOP_BIT, net, doubt)
-            possible &= can.take(inverse)
-            fits[seat] = fit.take(inverse)
-    deals = tables[-1].select(np.zeros(size, np.intp))
-    deals.hands = np.roll(hands, -view.leader, axis=0) & deals.unplayed
-    deals.bold = np.roll(bold, -view.leader, axis=0)
-    threatened = deals.holder[0] < NOBODY and deals.holder[0] != len(view.trick)
-    share = _IGNORES_MOON_UNDER_THREAT if threatened else IGNORES_MOON
-    deals.ignores_moon = chance.uniform(4, size) < share
-    deals.ignores_moon[len(view.trick)] = False
-    # Take the square root, since inference has already used the same plays as evidence.
-    return deals, np.sqrt(fits[0] * fits[1] * fits[2] * fits[3]) * np.where(possible, 1, 1e-30)
+    now, history = hidden.state, hidden.history
+    worlds = Worlds(np.zeros((size, 4), np.int64), np.zeros((size, 4), np.int64), np.ones(size))
+    draw_hands(hidden, inference.log_odds(history, weights, doubt), seed, worlds)
+    holder = points_holder(now.taken)
+    ignoring = _IGNORING_UNDER_THREAT if holder >= 0 and holder != now.seat else IGNORING
+    for step in range(1, 4 if now.move >= 0 else 0):
+        seat = now.seat + step & 3
+        if doubt < 1:
+            _weigh_by_play(history, seat, weights, doubt, worlds)
+        for world in range(size):
+            if _uniform(sim.random_number(seed, world), step) < ignoring:
+                worlds.styles[world, seat] |= IGNORES_MOON
+    return worlds
+
+
+def draw_hands(hidden: sim.Sampler, log_odds: Array, seed: int, worlds: Worlds) -> None:
+    """Fill in each world's hands and bold seats, in proportion to the product of their odds."""
+    now, samplers, favours = hidden.state, [], np.empty(_COMBINATIONS)
+    for bold in range(_COMBINATIONS):
+        odds, favours[bold] = _card_odds(hidden, log_odds, bold)
+        samplers.append(sim.with_odds(hidden, odds))
+    best, total, edges = favours.max(), 0.0, np.empty(_COMBINATIONS)
+    for bold in range(_COMBINATIONS):
+        # Divide the gap by 4 and take the 4th power, since it may exceed the range of `odds_of`.
+        root = odds_of((best - favours[bold]) / 4)
+        total = edges[bold] = total + samplers[bold].weight * (root * root) * (root * root)
+    for world in range(len(worlds.hands)):
+        world_seed, bold = sim.random_number(seed, world), 0
+        while edges[bold] <= total * _uniform(world_seed, 0):
+            bold += 1
+        hands = sim.sample(samplers[bold], world_seed).hands
+        for step in range(4):
+            seat = now.seat + step & 3
+            worlds.hands[world, seat] = sim.at(hands, seat)
+            worlds.styles[world, seat] = BOLD * (2 * bold >> step & 1)
+
+
+def _card_odds(hidden: sim.Sampler, log_odds: Array, bold: int) -> tuple[Array, float]:
+    """Return each card's odds relative to its likeliest seat, and the log odds that they omit."""
+    now, odds, favour = hidden.state, np.zeros((3, 52)), 0.0
+    for opponent in range(3):
+        favour += (bold >> opponent & 1) * log_odds[opponent, IS_BOLD]
+    for card in range(52):
+        best = -np.inf
+        for opponent in range(3):
+            if_bold = (bold >> opponent & 1) * log_odds[opponent, HOLDS_IF_BOLD + card]
+            favour += if_bold * (sim.at(now.hands, now.seat + opponent + 1 & 3) >> card & 1)
+            odds[opponent, card] = log_odds[opponent, HOLDS + card] + if_bold
+            if hidden.possible[opponent] >> card & 1:
+                best = max(best, odds[opponent, card])
+        favour += best if best > -np.inf else 0
+        for opponent in range(3):
+            odds[opponent, card] = odds_of(max(0.0, best - odds[opponent, card]))
+    return odds, favour
+
+
+def _weigh_by_play(
+    history: Array, seat: int, weights: Weights, doubt: float, worlds: Worlds
+) -> None:
+    """Multiply each world's weight by how well one seat's hand in it explains that seat's cards."""
+    # Many worlds share a hand, so remember the last result for each value of a hash.
+    keys, fits = np.full(4096, -1), np.empty(4096)
+    gaps = np.empty(13)
+    for world in range(len(worlds.hands)):
+        hand, style = worlds.hands[world, seat], worlds.styles[world, seat]
+        key = 2 * hand + style
+        slot = sim.random_number(key, 0) & 4095
+        if keys[slot] != key:
+            keys[slot], fits[slot] = key, _fit(history, seat, hand, style, weights, doubt, gaps)
+        # Take the square root, since inference has already used the same cards as evidence.
+        worlds.weights[world] *= np.sqrt(fits[slot])
 
 
 def _fit(
-    moves: list[tuple[Deals, str]], hands: Sets, bold: Array, net: Net, doubt: float
-) -> tuple[Array, Array]:
-    """Return, for each whole hand, whether a seat could have made these moves, and how likely."""
-    possible, fits = np.ones(len(hands), bool), np.ones((len(_INVERSE_TEMPERATURES), len(hands)))
-    at_once = math.ceil(_HANDS_AT_ONCE / len(hands))
-    for start in range(0, len(moves), at_once):
-        turns = []
-        for table, card in moves[start : start + at_once]:
-            deals = table.with_hands(hands, bold)
-            legal = deals.legal()
-            # Check legality: a heart lead, or points on the first trick, reveals more than voids.
-            possible &= legal & _as_set(card) != 0
-            # Skip the first trick, which adds little to what inference has already used.
-            if doubt < 1 and deals.move > 3:
-                turns.append((policy.to_play(deals, legal | _as_set(card)), BIT_OF[card]))
-        # Square the doubt, since _INVERSE_TEMPERATURES already models loose play.
-        for chances in _chances_of(turns, net, doubt * doubt) if turns else ():
-            fits *= chances
-    return possible, fits[0] + fits[1] + fits[2]
+    history: Array, seat: int, hand: int, style: int, weights: Weights, doubt: float, gaps: Array
+) -> float:
+    """Return how likely a seat was to play as it did, if it holds this hand now."""
+    close = loose = careless = 1.0
+    # Square the doubt, since _CARE already allows for loose play.
+    slips = doubt * doubt
+    # Skip the first trick, which adds little to what inference has already used.
+    for move in range(len(history) - 2, 3, -1):
+        state = sim.load(history[move])
+        if state.seat == seat:
+            card = sim.load(history[move + 1]).played ^ state.played
+            hand |= card
+            turn = sim.turn_of(sim.with_hands(state, (hand, hand, hand, hand)), 0)
+            size, nth = sim.count(turn.legal), sim.count(turn.legal & card - 1)
+            if size > 1:
+                score_cards(turn, style, turn.legal, weights, gaps)
+                close *= (1 - slips) * chance_of(nth, gaps, size, _CARE[0]) + slips / size
+                loose *= (1 - slips) * chance_of(nth, gaps, size, _CARE[1]) + slips / size
+                careless /= size
+    return close + loose + careless
 
 
-def _chances_of(turns: list[tuple[policy.Observation, int]], net: Net, slips: float) -> Array:
-    """Return the chance of each turn's card, by temperature and hand.
-
-    `slips` is the share of choices that are made at random.
-    """
-    seen, bits = zip(*turns, strict=True)
-    options = policy.Observation.joined(seen).options()
-    chosen = np.repeat(bits, len(options.legal) // len(turns)).take(options.choosing)
-    scores, played = options.scores(net), options.bit == chosen.take(options.deal)
-    gaps = np.maximum.reduceat(scores, options.first).take(options.deal) - scores
-    odds = odds_of(_INVERSE_TEMPERATURES[:, None] * gaps)
-    planned = odds[:, played] / [np.bincount(options.deal, each) for each in odds]
-    chances = np.ones((len(_INVERSE_TEMPERATURES), len(options.legal)))
-    chances[:, options.choosing] = (1 - slips) * planned + slips / np.bincount(options.deal)
-    return chances.reshape(len(_INVERSE_TEMPERATURES), len(turns), -1).swapaxes(0, 1)
-
-
-def resample(weights: Array, size: int) -> Array:
-    """Return how often each world is drawn in `size` draws, by systematic resampling."""
-    edges = weights.cumsum()
-    marks = (np.arange(size) + 0.5) * (edges[-1] / size)
-    return np.bincount(edges.searchsorted(marks), minlength=len(weights))
-
-
-def _known(view: PlayView) -> list[np.uint64]:
-    """Return the cards that each seat is known to have held after the pass."""
-    played = view.played
-    known = [set_of(card for by, card in played if by == seat) for seat in range(4)]
-    known[view.seat] |= set_of(view.hand)
-    known[(view.seat + STEPS[view.direction]) % 4] |= set_of(view.passed)
-    known[played[0][0] if played else view.leader] |= set_of(["2C"])
-    return known
-
-
-def _as_set(card: str) -> Sets:
-    return np.array([1 << BIT_OF[card]], np.uint64)
-
-
-def _prior_logits(net: Net) -> Array:
-    """Return the log odds before any evidence, which encode that strong hands are bold."""
-    logits: Array = inference.from_pass(np.zeros(1, np.uint64), "hold", net)[0].astype(float)
-    return logits
-
-
-def _evidence(view: PlayView, tables: list[Deals], net: Net) -> Array:
-    logits: Array = inference.from_pass(np.array([set_of(view.received)]), view.direction, net)[0]
-    moves = [Moves.next_in(tables[nth], _as_set(card)) for nth, (_, card) in enumerate(view.played)]
-    if moves:
-        movers = np.array([(by - view.seat) % 4 for by, _ in view.played])
-        logits += (OPPONENTS[:, None] == movers) @ inference.from_moves(Moves.joined(moves), net)
-    return logits.astype(float)
-
-
-def sample_hands(
-    known: list[np.uint64],
-    voids: list[set[str]],
-    logits: Array,
-    seat: int,
-    size: int,
-    chance: RandomStream,
-) -> tuple[Sets, Array]:
-    """Sample whole hands and boldness by seat, keeping the known cards and the voids.
-
-    A sample's probability is proportional to the product of its odds in `logits`.
-    """
-    others = (seat + OPPONENTS) % 4
-    held = inference.to_bit_rows(np.array(known))
-    hidden = np.flatnonzero(held.sum(axis=0) == 0)
-    allowed = np.array([[DECK[card][1] not in voids[each] for each in others] for card in hidden])
-    # Indexed by card, opponent and combination of bold flags.
-    logs = (
-        logits[:, HOLDS].T[hidden, :, None]
-        + logits[:, HOLDS_IF_BOLD].T[hidden, :, None] * _BOLDNESS.T
-    )
-    logs = np.where(allowed.reshape(-1, 3, 1), logs, -1e9)
-    tops = logs.max(axis=1, keepdims=True)
-    odds = odds_of(tops - logs) * allowed.reshape(-1, 3, 1)
-    ways = _ways(odds)
-
-    a, b = 13 - held[others[:2]].sum(axis=1, dtype=np.intp)
-    starts = (np.arange(len(_BOLDNESS)) * _ROW + a + 1) * _ROW + b + 1
-    own = logits[:, IS_BOLD] + (logits[:, HOLDS_IF_BOLD] * held[others]).sum(axis=1)
-    favour = _BOLDNESS @ own + tops.sum(axis=(0, 1))
-    # Divide the gap by 4 and raise the odds to the 4th power: it may exceed the range of `odds_of`.
-    quarter = odds_of((favour.max() - favour) / 4)
-    edges = (ways[0].take(starts) * (quarter * quarter) * (quarter * quarter)).cumsum()
-    combos = edges.searchsorted(edges[-1] * chance.uniform(size), side="right")
-
-    hands, state = np.repeat(np.array(known)[:, None], size, axis=1), starts.take(combos)
-    for i, draw in enumerate(chance.uniform(len(hidden), size)):
-        draw = draw * ways[i].take(state)
-        edge = odds[i, 0].take(combos) * ways[i + 1].take(state - _ROW)
-        to_first = draw < edge
-        to_second = (draw < edge + odds[i, 1].take(combos) * ways[i + 1].take(state - 1)) ^ to_first
-        card = ONE << np.uint64(BITS[hidden[i]])
-        hands[others[0]] |= card * to_first
-        hands[others[1]] |= card * to_second
-        state -= _ROW * to_first + to_second
-    hands[others[2]] |= ALL ^ np.bitwise_or.reduce(hands, axis=0)
-    bold = np.zeros((4, size), bool)
-    bold[others] = _BOLDNESS[combos].T
-    return hands, bold
-
-
-def _ways(odds: Array) -> Array:
-    """Return the summed odds of all ways to share out the cards from the i-th on.
-
-    Row i is indexed by the combination of bold flags, by 1 + the number of cards that go to the
-    first opponent, and by 1 + the number that go to the second.
-    """
-    ways: Array = np.zeros((len(odds) + 1, len(_BOLDNESS), _ROW, _ROW))
-    ways[-1, :, 1, 1] = 1
-    for i in reversed(range(len(odds))):
-        rest, (first, second, third) = ways[i + 1], odds[i, :, :, None, None]
-        ways[i, :, 1:, 1:] = (
-            first * rest[:, :-1, 1:] + second * rest[:, 1:, :-1] + third * rest[:, 1:, 1:]
-        )
-    return ways.reshape(len(ways), -1)
+def _uniform(seed: int, position: int) -> float:
+    return (sim.random_number(seed, position) >> 10) / 2**53

@@ -7,27 +7,31 @@ that took fewer points than the others did. That comparison takes out the luck o
 import argparse
 import sys
 import time
+from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium.vector import VectorEnv
 from learner import WEIGHTS, Array, features, scores
 
-from arena.env import SingleSeat
+from arena import sim
 from arena.sdk import ENCODING
 
 HIDDEN = 64
 SHUFFLES, TRIES = 16, 4
 RATE = 0.02
+OPPONENTS = [sim.expert_policy, sim.expert_policy, sim.ducking_policy]
 
 
 def play(
-    envs: list[SingleSeat], weights: dict[str, Array], rng: np.random.Generator
+    envs: VectorEnv[Any, Any, Any], weights: dict[str, Array], rng: np.random.Generator
 ) -> tuple[dict[str, Array], float]:
-    """Play a deal in each environment. Return the gradient of the reward, and the mean reward."""
-    seeds = rng.integers(2**31, size=SHUFFLES).repeat(TRIES)
-    pending = {n: env.reset(seed=int(seeds[n]))[0] for n, env in enumerate(envs)}
-    rewards, steps = np.zeros(len(envs)), []
-    while pending:
-        playing, observations = np.array([*pending]), np.array([*pending.values()])
+    """Play a deal in each game. Return the gradient of the reward, and the mean reward."""
+    seeds: Any = rng.integers(2**31, size=SHUFFLES).repeat(TRIES).tolist()
+    all_observations = envs.reset(seed=seeds)[0]
+    playing, rewards, steps = np.arange(envs.num_envs), np.zeros(envs.num_envs), []
+    while len(playing):
+        observations = all_observations[playing]
         row, card = np.nonzero(observations[:, ENCODING["legal"]])
         inputs = features(observations, row, card)
         logits = np.full((len(playing), 52), -np.inf)
@@ -37,11 +41,12 @@ def play(
         odds = np.exp(logits - logits.max(axis=1, keepdims=True))
         error = (card == actions[row]) - (odds / odds.sum(axis=1, keepdims=True))[row, card]
         steps.append((playing[row], inputs, hidden, error))
-        for n, action in zip(playing, actions, strict=True):
-            pending[n], reward, over, _, _ = envs[n].step(action)
-            rewards[n] += reward
-            if over:
-                del pending[n]
+        # A game whose deal is over has begun another, in which any legal card will do.
+        all_actions = all_observations[:, ENCODING["legal"]].argmax(axis=1)
+        all_actions[playing] = actions
+        all_observations, reward, over, _, _ = envs.step(all_actions)
+        rewards[playing] += reward[playing]
+        playing = playing[~over[playing]]
     deal, inputs, hidden, error = map(np.concatenate, zip(*steps, strict=True))
     advantages = rewards - rewards.reshape(-1, TRIES).mean(axis=1).repeat(TRIES)
     score_gradient = advantages[deal] * error
@@ -51,14 +56,12 @@ def play(
 
 def train(deals: int, seed: int) -> dict[str, Array]:
     rng = np.random.default_rng(seed)
-    envs = [
-        SingleSeat(opponents=["heuristic", "heuristic", "moon"]) for _ in range(SHUFFLES * TRIES)
-    ]
-    width = features(envs[0].reset()[0][None], np.array([0]), np.array([0])).shape[1]
+    envs = gymnasium.make_vec("arena.env:Hearts-v0", SHUFFLES * TRIES, opponents=OPPONENTS)
+    width = features(envs.reset()[0], np.array([0]), np.array([0])).shape[1]
     weights = {"hidden": rng.normal(0, 0.3, (width, HIDDEN)), "out": rng.normal(0, 0.01, HIDDEN)}
     mean = {name: np.zeros_like(each) for name, each in weights.items()}
     square = {name: np.zeros_like(each) for name, each in weights.items()}
-    rounds, began, recent = -(-deals // len(envs)), time.monotonic(), []
+    rounds, began, recent = -(-deals // envs.num_envs), time.monotonic(), []
     for done in range(1, rounds + 1):
         gradient, reward = play(envs, weights, rng)
         # Adam, at a rate that falls to nothing.
@@ -69,7 +72,9 @@ def train(deals: int, seed: int) -> dict[str, Array]:
         recent.append(reward)
         if 10 * done // rounds > 10 * (done - 1) // rounds:
             seconds, points, recent = time.monotonic() - began, -np.mean(recent), []
-            sys.stderr.write(f"{done * len(envs):,} deals, {seconds:.0f} s: {points:.2f} points\n")
+            sys.stderr.write(
+                f"{done * envs.num_envs:,} deals, {seconds:.0f} s: {points:.2f} points\n"
+            )
     return weights
 
 

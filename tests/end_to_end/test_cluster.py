@@ -121,6 +121,19 @@ def test_a_worker_installs_the_versions_that_the_run_recorded(index, sandboxed, 
     assert unpacked.name.startswith("perch==1.0-")
 
 
+def test_a_worker_compiles_a_bot_on_the_simulator_and_gets_the_local_result(sandboxed, home):
+    write("owl.py", sample_bots.SIMULATING)
+    write("cup.yaml", "bots: [owl.py]\nrules: {max_deals: 2}\nseed: 1")
+    local = api.run("cup.yaml", games=12, workers=1, out="local")
+    with (
+        scheduler(home / "scheduler") as (address, _),
+        worker(home / "far", address, XDG_CACHE_HOME=str(home / "far-cache")),
+    ):
+        far = api.run("cup.yaml", games=12, cluster=address, progress=RecordingProgress())
+    assert far.faults.empty and far.games.equals(local.games)
+    assert len([*home.glob("far-cache/*/builds/*.tar")]) == 1
+
+
 def test_a_race_on_a_cluster_equals_the_local_one(sandboxed, home):
     write("careless.py", sample_bots.CARELESS)
     config = write("one.yaml", "rules: {target: 1}\nworkers: 1")

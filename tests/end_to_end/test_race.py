@@ -180,8 +180,6 @@ def test_a_bot_with_no_default_gets_no_verdict_on_its_gain_and_is_told_why(race_
 
 @pytest.mark.slow
 def test_candidates_share_one_build(sandboxed, race_files):
-    if not sandboxed.sandbox.has_fixed_folder_path:
-        pytest.skip("only bubblewrap lets a build be moved")
     write("owl/bot.py", sample_bots.CARELESS)
     write(
         "owl/bot.yaml",

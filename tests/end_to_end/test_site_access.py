@@ -26,7 +26,7 @@ RULES = {
     "anyone": f"""GET /|GET /{PART}|GET /standings.csv|GET /{PART}/standings.csv|GET /{PART}/bot
         |GET /replays|GET /{PART}/games/<int:number>|GET /{PART}/report|GET /rules|GET /rules.yaml
         |GET /starters/<name>.zip|GET /site.<any(css, js):suffix>|GET /{PART}/highlight.css
-        |GET /manual/<any(sdk, protocol):topic>|GET /join/<secret>""",
+        |GET /manual/<any(sdk, simulator, protocol):topic>|GET /join/<secret>""",
     "member": "POST /leave",
     "entrant": f"""GET /me|POST /me/uploads|GET /me/uploads/<int:number>
         |GET /me/{PART}/games/<int:number>|GET /me/{PART}/logs/<int:version>
@@ -97,7 +97,7 @@ def paths_of(route):
         "<any(css, js):suffix>": ["css", "js"],
         "<int:version>": ["1"],
         "<name>": names,
-        "<any(sdk, protocol):topic>": ["sdk", "protocol"],
+        "<any(sdk, simulator, protocol):topic>": ["sdk", "protocol"],
         "<secret>": ["0" * 40],
     }
     paths = [path + "?name=Ann+%3Cimg+src%3Dx+onerror%3Dalert%281%29%3E%26" * ("/bot" in path)]

@@ -9,7 +9,8 @@ from helpers import mask
 
 from arena.hearts.cards import NAMES, mask_of
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, exchange, score_deal
+from arena.hearts.deal_rules import exchange
+from arena.hearts.rules import PASS_STEPS, Rules
 from arena.scheduling import balanced_tables
 
 
@@ -72,7 +73,7 @@ def test_every_step_agrees_with_openspiel(deals, rules, theirs):
             action = rng.choice(state.legal_actions())
             passes[state.current_player()] |= 1 << to_arena_card(action)
             state.apply_action(action)
-        deal = Deal(exchange(hands, passes, DIRECTIONS[direction]), Rules(**rules))
+        deal = Deal(exchange(hands, passes, PASS_STEPS[DIRECTIONS[direction]]), Rules(**rules))
         while not state.is_terminal():
             actions = state.legal_actions()
             assert (deal.turn, deal.legal()) == (
@@ -86,7 +87,7 @@ def test_every_step_agrees_with_openspiel(deals, rules, theirs):
                 action = max(actions) if deal.turn == 0 else min(actions)
             state.apply_action(action)
             deal.play(to_arena_card(action))
-        points, shooter = score_deal(deal.taken, deal.points, deal.rules)
+        points, shooter = deal.result()
         assert points == [26 - reward for reward in state.returns()]
         moons += shooter is not None
     assert moons

@@ -20,8 +20,8 @@ def python(*args):
 
 @pytest.mark.slow
 def test_the_guides_scripts_run(home):
-    single, table, bot, stored = examples("docs/training.md")
-    for script in single, table:
+    single, vector, table, bot, stored = examples("docs/training.md")
+    for script in single, vector, table:
         assert len(json.loads(python(write("script.py", script)))) == 4
     assert int(python(write("script.py", stored)).split()[0]) > 500
     assert "ready to play" in cli("check", write("trained.py", bot)).stdout

@@ -27,7 +27,7 @@ def test_expert_is_clearly_stronger_than_heuristic_with_few_playouts(home):
 def test_a_seed_gives_the_same_game_on_every_machine(sandboxed):
     record, _ = play_alone("expert", sandboxed, Rules(max_deals=2), {"playouts": 300})
     choices = repr(record._replace(notes=()))
-    assert hashlib.sha256(choices.encode()).hexdigest()[:16] == "6663b6406c332141"
+    assert hashlib.sha256(choices.encode()).hexdigest()[:16] == "bbbf42e34987876f"
 
 
 def test_the_note_values_each_choice_on_the_scale_that_it_names(sandboxed):

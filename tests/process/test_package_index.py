@@ -188,8 +188,5 @@ def test_a_build_is_not_reused_with_other_packages(where, index, sandboxed, home
     index.wheel("perch", "2.0")
     second = Workspace(home / "second", Conditions(), sandboxed, 1)
     (new,) = admit(second, [owl])
-    if where == "left by a check":
-        first.builds = second.builds = home / "builds"
-        first.share_build(old)
-        second.keep_only([new], [])
-    assert (second if second.builds else first).install_and_test([new]) == []
+    assert first.install_and_test([old]) == []
+    assert (second if where == "left by a check" else first).install_and_test([new]) == []

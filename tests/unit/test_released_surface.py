@@ -6,7 +6,7 @@ import pytest
 import typer
 from helpers import RecordingPlayer, game_of, unpack, write
 
-from arena import api, env, protocol, sdk, testing
+from arena import api, env, protocol, sdk, sim, testing
 from arena.cli.app import app
 from arena.cli.compare_and_race import _comparison_json, _race_json
 from arena.common.limits import Limits
@@ -116,7 +116,14 @@ SDK = {
     sdk.Coach: "values",
     sdk.PassView: "time_left_ms bank_left_ms weigh",
     sdk.PlayView: "tricks played unseen voids time_left_ms bank_left_ms",
-    sdk.Position: "turn legal trick over points play copy",
+    sdk.Position: "turn legal trick over points play copy hands tricks view pass_cards",
+    sim: "evaluate policy compiled random_policy ducking_policy expert_policy sampler with_odds "
+    "sample legal play is_over score turn_of play_out save load STATE_SIZE deal random_hands "
+    "with_hands mask names count each first last lowest highest above below suit_of rank index "
+    "points random_card random_number CLUBS DIAMONDS HEARTS SPADES QUEEN_OF_SPADES "
+    "JACK_OF_DIAMONDS ALL_CARDS CompileError IllegalCard",
+    sim.Turn: "seat move hand legal unseen table led top winning pass_step passed received taken "
+    "voids aggression rules random",
     sdk.Trick: "leader cards winner",
     sdk.Rules: RULES,
     sdk.EventBot: "deal_start cards_received card_played trick_taken",
@@ -138,6 +145,7 @@ KEYWORDS = {
     api.decisions: "run bot",
     sdk.Position: "view hands rules",
     sdk.HiddenHands: "view rules",
+    sim.evaluate: "view rules playouts policy seed",
     sdk.encode: "view chosen",
     testing.position: "hand trick tricks seat gone unseen voids points hearts_broken passed "
     "received direction deal totals rules",

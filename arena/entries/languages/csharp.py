@@ -28,6 +28,7 @@ class CSharp(Language):
     main_pattern, project = rb"\bMain\s{0,9}\(|(?m:^(?:while\b|Arena\.Run\())", "*.csproj"
     windows_package = "the .NET SDK"
     prefix_parts = ("dotnet", "host", "packs", "sdk", "sdk-manifests", "shared", "metadata")
+    build_path_pattern = rb"CallerFilePath"
     # MSBuild reads these variables as properties.
     offline_environment = {
         "NuGetAudit": "false",

@@ -19,6 +19,7 @@ class Go(Language):
     suffixes, main_file, programs = (".go",), "bot.go", ("go",)
     main_pattern, project = rb"\bfunc main\(", "go.mod"
     prefix_parts = ("bin", "pkg", "src", "lib", "go.env", "VERSION")
+    build_path_pattern = rb"runtime\.Caller|rpath"
     offline_environment = {"GOPROXY": "off", "GOTOOLCHAIN": "local"}
 
     def manifest(self, main: str, files: Files) -> Manifest:

@@ -72,6 +72,8 @@ class Language(ABC):
     """Patterns for what its programs read in /etc."""
     offline_environment: Mapping[str, str] = {}
     """Environment variables that stop the tools from waiting for the unavailable network."""
+    build_path_pattern: bytes = b""
+    """If builds record their folder's path, a pattern for source that makes any use of it."""
     marker_files: tuple[str, ...] = ()
     """Empty files to create in a build's home, without which its tools would write to /tmp."""
 

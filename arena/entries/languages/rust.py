@@ -24,6 +24,7 @@ class Rust(Language):
     suffixes, main_file, programs = (".rs",), "src/main.rs", ("rustc", "cargo")
     main_pattern, project = rb"\bfn\s{1,9}main\s{0,9}\(", "Cargo.toml"
     windows_package = "rustup"
+    build_path_pattern = rb"CARGO_MANIFEST_|OUT_DIR|rpath"
     offline_environment = {"CARGO_NET_OFFLINE": "true"}
 
     def manifest(self, main: str, files: Files) -> Manifest:

@@ -15,13 +15,12 @@ from functools import cached_property, partial
 from itertools import zip_longest
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from arena.common import disk
 from arena.common.errors import describe_error
 from arena.common.limits import MB
 from arena.common.progress import Progress
 from arena.common.text import join_words
+from arena.common.user_cache import user_cache
 from arena.entries.languages import Toolchain
 from arena.host.os import disk_usage
 from arena.host.packages import installer
@@ -31,7 +30,6 @@ from arena.store.plan import BotVersion
 
 Pins = dict[str, str]
 """Maps `name==version` to a digest of its wheels' hashes, or to "" if a run stored none."""
-_NAME = "hearts-arena"
 _Solver = Callable[[Sequence[str]], dict[str, Wheel]]
 _ON_EVERY_INDEX = ("pip", "numpy")
 _MAX_NAMES_TRIED = 5
@@ -60,14 +58,12 @@ class PackageCache:
     def _root(self) -> Path:
         """The cache's folder. It is found only when needed, as a user may have no home."""
         try:
-            cache = user_cache_path(_NAME, appauthor=False)
+            cache = user_cache()
         except RuntimeError:
             raise Unreachable(
                 "this user has no home to keep them in. Set XDG_CACHE_HOME."
             ) from None
-        if sys.platform == "win32":
-            cache = _resolve_on_windows(cache)
-        return cache.absolute() / "packages" / _key(self._key_parts)
+        return cache / "packages" / _key(self._key_parts)
 
     def folder_for(self, pins: Pins) -> Path:
         return self._root / "sets" / _key([*map(_folder_name, pins, pins.values())])
@@ -185,20 +181,6 @@ class PackageCache:
                     path.chmod(0o555 if path.stat().st_mode & 0o100 else 0o444)
             folder.parent.mkdir(exist_ok=True)
             disk.retry_if_locked(lambda: draft.rename(folder))
-
-
-def _resolve_on_windows(cache: Path) -> Path:
-    """Return the cache's real path, heeding XDG_CACHE_HOME as platformdirs does elsewhere.
-
-    Windows redirects the Microsoft Store Python's files, and uv needs the redirected path.
-    """
-    if chosen := os.environ.get("XDG_CACHE_HOME"):
-        cache = Path(chosen, _NAME)
-    with suppress(OSError):
-        cache.mkdir(parents=True, exist_ok=True)
-        (cache / "here").touch()
-        return (cache / "here").resolve().parent
-    return cache
 
 
 def _solve_leniently(

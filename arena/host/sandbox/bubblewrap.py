@@ -55,6 +55,9 @@ class Bubblewrap(Confined, frozen=True):
     def __str__(self) -> str:
         return f"bubblewrap {'.'.join(map(str, self.version))}"
 
+    def path_inside(self, folder: str) -> str:
+        return _BOT_FOLDER
+
     def new_user(self) -> int | None:
         """Return a user id that owns no file, and whose processes the kernel counts separately."""
         return 2**30 + secrets.randbelow(2**29) if self.changes_user else None

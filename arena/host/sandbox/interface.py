@@ -64,6 +64,10 @@ class Sandbox(Struct, frozen=True, tag=True):
         """Return the guards missing from this sandbox here. The guard probe tests the rest."""
         raise NotImplementedError
 
+    def path_inside(self, folder: str) -> str:
+        """Return the path at which a program sees its own folder."""
+        return os.path.realpath(folder)
+
     def new_user(self) -> int | None:
         """Return a user id for one program, or None if programs run as the current user."""
         return None

@@ -63,7 +63,7 @@ class Landlock(Confined, frozen=True):
         if not group:
             others = procfs.count_all_tasks() + _SPARE_TASKS_PER_CORE * usable_cores()
             set_up += confined.task_limit_script(limits.processes + others)
-        folder = os.path.realpath(program.folder)
+        folder = self.path_inside(program.folder)
         argv = ["/bin/sh", "-c", confined.outer_set_up_script(group) + 'exec "$@"', "arena"]
         argv += [sys.executable, "-I", "-S", landlock_launcher.__file__, self.policy_file]
         argv += [str(user or 0), folder, scratch, "build" if writable else "bot", program.packages]

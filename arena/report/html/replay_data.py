@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 from arena.hearts.cards import NAMES, names_of
 from arena.hearts.deal import Deal
+from arena.hearts.deal_rules import exchange
 from arena.hearts.record import AFTER_GAME, BEFORE_GAME, PASSING, DealRecord, Fault
 from arena.hearts.referee import places_for_json
-from arena.hearts.rules import PASS_STEPS, Rules, exchange
+from arena.hearts.rules import PASS_STEPS, Rules
 from arena.report import formatting
 from arena.report.review import costs
 from arena.report.review.findings import Finding
@@ -147,7 +148,7 @@ def _compare_deal(game: PackedGame, paired: PairedGame, deal: int, rules: Rules)
 
 def _deal_data(record: DealRecord, number: int, rules: Rules) -> dict[str, Any]:
     direction = rules.direction(number)
-    held = exchange(record.hands, record.passes, direction)
+    held = exchange(record.hands, record.passes, PASS_STEPS[direction])
     deal = Deal(held, rules)
     seats, legal, taken = [], [], []
     for card in record.plays:

@@ -41,7 +41,7 @@ _ABANDONED_S = 60
 # Retry startup, so that a flaky bot does not exclude every worker.
 _TRIES = 5
 _PLAYING_CODE = (
-    *("entries", "hearts", "host", "sdk", "store", "workers"),
+    *("entries", "hearts", "host", "sdk", "sim", "store", "workers"),
     *("common/faults.py", "common/guards.py", "common/limits.py", "protocol.py"),
 )
 _Arguments = ParamSpec("_Arguments")

@@ -3,7 +3,8 @@ from helpers import mask
 
 from arena.hearts.cards import NAMES, cards_of, mask_of, names_of, parse
 from arena.hearts.deal import Deal
-from arena.hearts.rules import Rules, exchange, places, score_deal
+from arena.hearts.deal_rules import deal_score, exchange, moon_shooter
+from arena.hearts.rules import PASS_STEPS, Rules, places
 
 CLUBS, DIAMONDS, HEARTS, SPADES = (" ".join(NAMES[13 * s : 13 * s + 13]) for s in range(4))
 
@@ -44,19 +45,23 @@ def test_the_queen_does_not_break_hearts():
 def test_whoever_receives_the_two_of_clubs_leads_it(direction, holder):
     hands = [mask(suit) for suit in (CLUBS, DIAMONDS, HEARTS, SPADES)]
     passes = [mask_of(cards_of(hand)[:3]) for hand in hands]
-    deal = Deal(exchange(hands, passes, direction), Rules())
+    deal = Deal(exchange(hands, passes, PASS_STEPS[direction]), Rules())
     assert (deal.turn, names_of(deal.legal())) == (holder, ["2C"])
-    assert Deal(exchange(hands, [0] * 4, "hold"), Rules()).turn == 0
+    assert Deal(exchange(hands, [0] * 4, 0), Rules()).turn == 0
+
+
+def score_deal(taken, rules):
+    return [*deal_score(taken, rules.for_deal())], moon_shooter(taken)
 
 
 def test_a_moon_takes_all_fourteen_cards():
     almost = [mask(f"{HEARTS[3:]} QS"), mask("2H"), mask("2C"), mask("3C")]
-    assert score_deal(almost, [25, 1, 0, 0], Rules()) == ([25, 1, 0, 0], None)
+    assert score_deal(almost, Rules()) == ([25, 1, 0, 0], -1)
     jack = Rules(jack_of_diamonds=-10)
     sixteen = [mask("2H 3H 4H QS"), mask(f"{HEARTS[9:]} JD"), mask("2C"), mask("3C")]
-    assert score_deal(sixteen, [16, 0, 0, 0], jack) == ([16, 0, 0, 0], None)
+    assert score_deal(sixteen, jack) == ([16, 0, 0, 0], -1)
     moon = [mask(f"{HEARTS} QS JD"), mask("2C"), 0, 0]
-    assert score_deal(moon, [16, 0, 0, 0], jack) == ([-10, 26, 26, 26], 0)
+    assert score_deal(moon, jack) == ([-10, 26, 26, 26], 0)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +70,7 @@ def test_a_moon_takes_all_fourteen_cards():
 )
 def test_a_moon_is_scored_by_the_moon_rule(moon, points):
     taken = [0, mask(f"{HEARTS} QS"), 0, 0]
-    assert score_deal(taken, [0, 26, 0, 0], Rules(moon=moon, no_tricks=-5)) == (points, 1)
+    assert score_deal(taken, Rules(moon=moon, no_tricks=-5)) == (points, 1)
 
 
 def test_ties_share_and_forfeits_come_last():

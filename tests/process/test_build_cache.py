@@ -1,0 +1,154 @@
+"""Builds are kept between commands, and never reused where that could change a bot."""
+
+import os
+import time
+from pathlib import Path
+
+import pytest
+import sample_bots
+from helpers import cli, needs, output_of, run, write
+from msgspec.structs import replace
+
+from arena.common.limits import Limits
+from arena.common.progress import Progress
+from arena.config import lineup
+from arena.config.settings import Conditions, ExecutionConfig, MachineConfig
+from arena.host import build_cache
+from arena.host.entry_installation import admit
+from arena.host.workspace import Workspace
+
+MARKING = "head -c 9 /dev/urandom >mark; mkdir empty; ln -s mark link; chmod +x mark"
+
+
+@pytest.fixture(autouse=True)
+def cache(home, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    return home / "cache/hearts-arena/builds"
+
+
+def enter(script=MARKING, name="owl"):
+    write(f"{name}/bot.py", sample_bots.python("pass"))
+    write(f"{name}/make.sh", script)
+    write(f"{name}/bot.yaml", "build: sh make.sh\nrun: python bot.py")
+    return lineup.resolve_bot(name)
+
+
+def build(runtime, entry, limits=Limits(), **changes):
+    """Install an entry in a new workspace, as another command would. Return its folder."""
+    workspace = Workspace(Path(os.urandom(4).hex()), Conditions(limits=limits), runtime, 1)
+    (bot,) = admit(workspace, [entry])
+    assert workspace.install_and_test([replace(bot, **changes)]) == []
+    return Path(workspace.program(bot).folder)
+
+
+def mark(*args, **changes):
+    return (build(*args, **changes) / "mark").read_bytes()
+
+
+def test_a_second_command_gets_the_whole_build(any_runtime):
+    first, second = build(any_runtime, enter()), build(any_runtime, enter())
+    assert (first / "mark").read_bytes() == (second / "link").read_bytes()
+    assert (second / "empty").is_dir() and (second / "link").is_symlink()
+    assert os.access(second / "mark", os.X_OK)
+
+
+def test_whatever_may_change_a_build_makes_it_again(sandboxed, unsandboxed, home):
+    marks = {mark(sandboxed, enter()), mark(unsandboxed, enter())}
+    marks.add(mark(sandboxed, enter(), Limits(build_ms=60_000)))
+    marks.add(mark(sandboxed, enter(), build=("sh", "./make.sh")))
+    write("owl/data.txt", "1")
+    marks.add(mark(sandboxed, enter()))
+    write("owl/data.txt", "1", executable=True)
+    marks.add(mark(sandboxed, enter()))
+    assert len(marks) == 6
+
+
+def test_a_changed_mount_or_toolchain_makes_it_again(unsandboxed, home):
+    tools, data = write("tools/bin/cc", "1").parent, write("data/deep/table", "1")
+    sandbox = replace(unsandboxed.sandbox, search_path=(str(tools), *os.get_exec_path()))
+    runtime = type(unsandboxed)(sandbox, unsandboxed.toolchains, None, [home / "data"])
+    first = mark(runtime, enter())
+    assert mark(runtime, enter()) == first
+    write(data, "22")
+    second = mark(runtime, enter())
+    os.utime(tools, (1, 1))
+    assert len({first, second, mark(runtime, enter())}) == 3
+
+
+def test_a_stored_hash_cant_claim_anothers_build(sandboxed):
+    workspace = Workspace(Path("victim"), Conditions(), sandboxed, 1)
+    (victim,) = admit(workspace, [enter("echo honest >mark")])
+    assert mark(sandboxed, enter("echo forged >mark", "thief"), hash=victim.hash) == b"forged\n"
+    assert mark(sandboxed, enter("echo honest >mark")) == b"honest\n"
+
+
+def test_what_a_bot_writes_in_play_is_not_kept(unsandboxed):
+    folder = build(unsandboxed, enter())
+    original = (folder / "mark").read_bytes()
+    write(folder / "mark", "changed")
+    assert mark(unsandboxed, enter()) == original
+
+
+def test_a_build_that_recorded_its_real_path_is_made_again(unsandboxed):
+    for _ in range(2):
+        folder = build(unsandboxed, enter("pwd >mark"))
+        assert (folder / "mark").read_text().strip() == str(folder)
+
+
+@pytest.mark.slow
+def test_no_bot_sees_the_cache_even_inside_a_mount(mode, cache, home):
+    for folder in home, cache.parent.parent, cache.parent:
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)
+    write("cache/public.txt", "")
+    execution = ExecutionConfig(machine=MachineConfig(mode, (home / "cache",)))
+    runtime = Workspace.create(execution, home / "space", None, [], Progress()).runtime
+    folder = build(runtime, enter())
+    (stored,) = cache.iterdir()
+    assert cache.stat().st_mode & 0o077 == 0
+    cache.chmod(0o755)
+    script = f"for f in {home}/cache/public.txt {stored}; do cat $f >/dev/null && echo read; done"
+    seen = output_of(["sh", "-c", f"{{ {script}; }} 2>/dev/null; true"], folder, runtime)
+    assert seen.split() == ["read"] * (2 if mode == "off" else 1)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "a file in the folder's place"])
+def test_a_damaged_or_unusable_cache_only_costs_a_build(damage, unsandboxed, cache):
+    first = mark(unsandboxed, enter())
+    (stored,) = cache.iterdir()
+    if damage == "cut short":
+        stored.write_bytes(stored.read_bytes()[:2600])
+    else:
+        stored.unlink()
+        cache.rmdir()
+        cache.touch()
+    assert mark(unsandboxed, enter()) != first
+
+
+def test_builds_that_were_used_longest_ago_go_first(cache, home, monkeypatch):
+    write("built/file", "x" * 50_000)
+    for days, key in (40, "ancient"), (3, "used"), (2, "unused"):
+        build_cache.store(key, home / "built")
+        os.utime(cache / f"{key}.tar", (0, time.time() - days * 24 * 3600))
+    assert build_cache.restore("used", home / "copy")
+    monkeypatch.setattr(build_cache, "MAX_BYTES", 150_000)
+    build_cache.store("new", home / "built")
+    assert sorted(path.stem for path in cache.iterdir()) == ["new", "used"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sandbox", ["auto", "off"])
+@pytest.mark.parametrize(
+    "language",
+    [
+        pytest.param(name, marks=needs(program))
+        for name, program in {"c": "cc", "java": "javac", "go": "go", "rust": "cargo"}.items()
+    ]
+    + [pytest.param("csharp", marks=needs("dotnet"))],
+)
+def test_a_starter_is_built_once_and_plays_from_any_folder(language, sandbox, cache, monkeypatch):
+    cli("new", "owl", "--lang", language)
+    config = f"bots: [owl, duck]\nsandbox: {sandbox}\nrules: {{max_deals: 1}}"
+    run(config, games=12, out="first").folder.rename("moved")
+    monkeypatch.setattr("arena.host.build.build", None)
+    assert run(config, games=12, out="second").faults.empty
