@@ -18,6 +18,7 @@ from arena.env.episode_options import (
     ILLEGAL_ACTION_ADVICE,
     EpisodeOptions,
     check_seat,
+    require_choice,
     three_opponents,
 )
 from arena.env.vector_games import Array
@@ -45,8 +46,10 @@ class VectorSeats(VectorEnv[Any, Any, Any]):
         rules: object = None,
         episode: str = "deal",
         reward: str = "points",
+        render_mode: None = None,
         seat: int = 0,
     ) -> None:
+        require_choice(render_mode, "render_mode", [None])
         if not (isinstance(num_envs, int | np.integer) and 1 <= num_envs <= MAX_ENVS):
             shown = python_values.short_repr(num_envs)
             raise InputError(f"num_envs must be from 1 to {MAX_ENVS:,}, not {shown}.")

@@ -88,9 +88,10 @@ def _advance(
 ) -> sim.State:  # fmt: skip
     """Play the agent's card and go on to its next choice. With no card, begin an episode."""
     begins = not card
-    while card or begins or not game.over:
-        if card:
-            state, card = _play(game, state, card, settings), 0
+    is_chosen = not begins
+    while is_chosen or begins or not game.over:
+        if is_chosen:
+            state, is_chosen = _play(game, state, card, settings), False
         elif game.over or sim.is_over(state):
             state = _begin_deal(game, settings)
         else:
@@ -100,8 +101,7 @@ def _advance(
             if sim.count(card) > 1:
                 turn = sim.turn_of(state, sim.random_number(game.deal_seed, state.move))
                 card = left(turn) if offset == 1 else across(turn) if offset == 2 else right(turn)
-                # A choice of no card must raise an error too, so make it an illegal one.
-                card = card or -1
+            is_chosen = True
     return state
 
 

@@ -26,6 +26,17 @@ from arena.host.runtime import Runtime
 
 MAX_BYTES = 2048 * MB
 KEPT_DAYS = 30
+_SYSTEM_PATHS = (
+    "/etc/ld.so.cache",
+    "/usr/include",
+    "/usr/lib",
+    "/usr/local/include",
+    "/usr/local/lib",
+)
+_COMPILER_VARIABLE = re.compile(r"FLAGS|.PATH$|^(GO|CARGO|RUST|JAVA|DOTNET)")
+_OUTSIDE_ARGUMENT = re.compile(r"(^|^-\w|[=:;,])([/\\~]|[A-Za-z]:[/\\])")
+_OUTSIDE_FILE = re.compile(rb"(?i)(include\w{0,6}!?|path|=>)[ =(>]{0,3}[\"<]?(/[a-z]|[a-z]:[/\\])")
+"""An absolute path in an #include, a Cargo.toml, a go.mod or a .csproj."""
 
 
 def folder() -> Path | None:
@@ -52,7 +63,7 @@ def describe_machine(runtime: Runtime) -> object:
 
     Installing or upgrading a package changes the time of its folder, or of the linker's cache.
     """
-    paths = [*runtime.sandbox.search_path, "/etc/ld.so.cache", "/usr/include"]
+    paths = [*runtime.sandbox.search_path, *_SYSTEM_PATHS]
     for toolchain in runtime.toolchains:
         # Every build with no sandbox touches .NET's `metadata`.
         paths += (each for each in toolchain.paths if not each.endswith("metadata"))
@@ -61,7 +72,9 @@ def describe_machine(runtime: Runtime) -> object:
     with suppress(OSError):
         details = Path("/proc/cpuinfo").read_text(errors="replace").partition("\n\n")[0]
         processor += re.findall(r"(?m)^(?:model name|flags|Features|CPU part)\s*:.*", details)
-    return processor, [*_versions(paths)]
+    inherited = os.environ.items() if runtime.unsandboxed else ()
+    variables = sorted(each for each in inherited if _COMPILER_VARIABLE.search(each[0]))
+    return processor, [*_versions(paths)], variables
 
 
 def describe_mounts(mounts: Iterable[Path]) -> object:
@@ -70,12 +83,20 @@ def describe_mounts(mounts: Iterable[Path]) -> object:
     return sorted(_versions([*map(str, mounts), *files]))
 
 
-def can_move(built: Path, command: Sequence[str], sources: list[Member]) -> bool:
-    """Return whether a build that saw its folder's real path also works in another folder."""
-    for language in LANGUAGES:
-        if command[0] in language.programs and language.build_path_pattern:
-            reads_path = re.compile(language.build_path_pattern).search
-            return not any(reads_path(each.head()) for each in sources)
+def can_keep(built: Path, command: Sequence[str], sources: list[Member], runtime: Runtime) -> bool:
+    """Return whether a build depends only on what its key covers, and works in another folder."""
+    if runtime.sandbox.has_fixed_folder_path:
+        return True
+    language = next((each for each in LANGUAGES if command[0] in each.programs), None)
+    # With no sandbox a build can read any file. Only a compiler can be counted on to name them.
+    if runtime.unsandboxed and (
+        not (language and language.compiled)
+        or any(_OUTSIDE_ARGUMENT.search(word) for word in command[1:])
+        or any(_OUTSIDE_FILE.search(each.head()) for each in sources)
+    ):
+        return False
+    if language and language.build_path_pattern:
+        return not any(re.search(language.build_path_pattern, each.head()) for each in sources)
     # The folder's last parts are the same however the system spells the rest.
     path = re.compile(rb"[/\\]+".join(re.escape(os.fsencode(part)) for part in built.parts[-3:]))
     files = (built / each.path for each in contents.list_folder(built) if each.link is None)

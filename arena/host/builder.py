@@ -1,9 +1,9 @@
 """Make a bot's working copy: its files, the result of its build, and its compiled Python code."""
 
+import dataclasses
+import re
 import shlex
-import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -26,10 +26,11 @@ from arena.sdk import trial_deal
 from arena.store.plan import BotVersion
 
 _BUILDING_CODE = "entries/languages", "entries/repairs.py", "host/build.py", "hearts", "sdk", "sim"
+_CODE_FILE = re.compile(rf"{re.escape(COMPILED)}/[^/]+\.nb[ci]")
 _MOVES_IN_A_DEAL = 13
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Builder:
     """The steps that install one bot in `folder`, each taken from the cache where possible."""
 
@@ -47,7 +48,7 @@ class Builder:
         """Write the bot's files, and run its build command if it has one."""
         bot, folder, runtime = self.bot, self.folder, self.runtime
         limits = build.widen_limits(self.conditions.limits)
-        key = self._build_key(limits) if bot.build else ""
+        key = self._cache_key(limits) if bot.build else ""
         if key and build_cache.restore(key, folder):
             return
         contents.write(self.members, folder)
@@ -62,31 +63,30 @@ class Builder:
             name = f"the build `{one_line(shlex.join(bot.build))}`"
             build.build(name, program, limits, runtime.sandbox, self.manager, self.on_wait)
             build.add_exe_alias(bot.run, folder)
-            is_fixed = runtime.sandbox.has_fixed_folder_path
-            if is_fixed or build_cache.can_move(folder, bot.build, self.members):
+            if build_cache.can_keep(folder, bot.build, self.members, runtime):
                 build_cache.store(key, folder)
 
     def compile(self, program: Program, progress: Progress) -> None:
         """Give a bot that uses `arena.sim` its compiled code, so that no move waits for that.
 
-        Options, rules and the machine may change what it needs. So the stored code has a file
-        for each set of those that it was tried with.
+        Options, rules and the machine may change what it needs, so each set of those gets a trial
+        deal. That starts with the code of the bot's latest one, which is usually all that it needs.
         """
         bot, compiled = self.bot, self.folder / COMPILED
         hello = protocol.hello(self.conditions.rules, self.conditions.limits, bot.options)
-        key = build_cache.make_key("compiled", self._inputs())
-        tried = f"{build_cache.make_key(hello, build_cache.describe_machine(self.runtime))}.tried"
+        latest = build_cache.make_key("compiled", self._inputs())
+        key = build_cache.make_key(latest, hello, build_cache.describe_machine(self.runtime))
         disk_usage.remove_tree(str(compiled))
-        if not build_cache.restore(key, compiled):
+        if build_cache.restore(key, compiled):
+            return
+        if not build_cache.restore(latest, compiled):
             progress.say(f"Compiling {bot.name}. Later commands will reuse that.")
-            compiled.mkdir()
-            compiled.chmod(0o755)
-        if not (compiled / tried).exists() and self._play_trial_deal(program, hello):
-            (compiled / tried).touch()
+        if self._play_trial_deal(program, hello):
             build_cache.store(key, compiled)
+            build_cache.store(latest, compiled)
 
     def _play_trial_deal(self, program: Program, hello: dict[str, object]) -> bool:
-        """Add what the bot compiles in one deal to its compiled code. Return whether it finished.
+        """Replace the compiled code by what the bot uses in one deal. Return whether it finished.
 
         The deal is played in a copy, so that nothing else that the bot writes is kept.
         """
@@ -103,10 +103,12 @@ class Builder:
             disk.write(copy / COMPILED / trial_deal.HELLO, protocol.encode(hello))
             name = "the trial deal that compiles it"
             build.build(name, trial, limits, self.runtime.sandbox, self.manager, self.on_wait)
-            for path in filter(Path.is_file, (copy / COMPILED).glob("*.nb?")):
-                with disk.writing(self.folder):
-                    shutil.copy(path, self.folder / COMPILED)
-            return (copy / COMPILED / trial_deal.FINISHED).exists()
+            inside = {each.path: each for each in contents.list_folder(copy) if each.link is None}
+            code = [each for path, each in inside.items() if _CODE_FILE.fullmatch(path)]
+            disk_usage.remove_tree(str(self.folder / COMPILED))
+            named = [dataclasses.replace(each, path=Path(each.path).name) for each in code]
+            contents.write(named, self.folder / COMPILED)
+            return f"{COMPILED}/{trial_deal.FINISHED}" in inside
         finally:
             disk_usage.remove_tree(str(copy))
 
@@ -118,7 +120,7 @@ class Builder:
         thinking_ms = limits.startup_ms + _MOVES_IN_A_DEAL * limits.move_ms + limits.bank_ms
         return limits._replace(build_ms=build_ms + thinking_ms)
 
-    def _build_key(self, limits: Limits) -> str:
+    def _cache_key(self, limits: Limits) -> str:
         machine = build_cache.describe_machine(self.runtime)
         relevant = limits.build_ms, limits.memory_mb, limits.scratch_mb, limits.processes
         mounts = build_cache.describe_mounts(self.runtime.mounts)

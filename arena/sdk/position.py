@@ -7,6 +7,7 @@ from arena.hearts.cards import ALL_CARDS, NAMES, NUMBERS, mask_of_names, names_o
 from arena.hearts.deal import Deal
 from arena.hearts.deal_rules import exchange
 from arena.hearts.rules import PASS_STEPS, Rules
+from arena.sdk.bot import Bot
 from arena.sdk.cards import rank
 from arena.sdk.views import PassView, PlayView, Trick
 
@@ -108,7 +109,7 @@ class Position:
         """Make the pass of the seat on turn."""
         if not self.passing:
             raise ValueError("no pass is due")
-        chosen, deal = [*cards], self._deal
+        chosen, deal = cards.split() if isinstance(cards, str) else [*cards], self._deal
         if len(chosen) != 3 or len({*chosen} & {*self.legal}) != 3:
             raise ValueError(f"a pass is three cards of the seat's hand, not {chosen}")
         passes = [*self._passes]
@@ -128,6 +129,14 @@ class Position:
         if not self._deal.legal() >> number & 1:
             raise ValueError(f"{card} can't be played: {self._deal.why_illegal(number)}")
         self._deal.play(number)
+
+    def move_by(self, bot: Bot) -> None:
+        """Let a bot pass or play for the seat on turn. As in a game, a forced card is not asked."""
+        view = self.view()
+        if not isinstance(view, PlayView):
+            self.pass_cards(bot.pass_cards(view))
+        else:
+            self.play(bot.play(view) if len(view.legal) > 1 else view.legal[0])
 
     def copy(self) -> "Position":
         clone = Position.__new__(Position)

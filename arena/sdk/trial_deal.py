@@ -25,6 +25,8 @@ TRIAL_VARIABLE = "ARENA_TRIAL_DEAL"
 """The environment variable that is set in this deal alone."""
 HELLO, FINISHED = "hello.json", "finished"
 """Files in that folder: the first message to send, and a sign that the bot finished the deal."""
+USED = ".used"
+"""The suffix of an empty file there, which names a compiled function that the bot has used."""
 
 _EXIT_TIMEOUT_S = 60
 _QUOTED_BYTES = 4000
@@ -40,7 +42,12 @@ def main(command: list[str]) -> None:
             _play(json.loads((folder / HELLO).read_bytes()), bot.stdin, bot.stdout)
             with suppress(subprocess.TimeoutExpired):
                 bot.communicate(timeout=_EXIT_TIMEOUT_S)
-            (folder / FINISHED).touch()
+            used = [path.stem for path in folder.glob(f"*{USED}")]
+            for path in [*folder.glob("*.nb?")]:
+                if not any(name in path.name for name in used):
+                    path.unlink()
+            # Under Landlock, `touch` would take a new file for one that exists.
+            (folder / FINISHED).write_bytes(b"")
         finally:
             log.seek(max(0, log.seek(0, os.SEEK_END) - _QUOTED_BYTES))
             _, found, message = log.read().decode(errors="replace").rpartition("CompileError: ")

@@ -43,7 +43,7 @@ from arena.sim.policies import Policy, ducking_policy, play_out, policy, random_
 from arena.sim.sampling import Sampler, random_hands, sample, sampler, with_odds
 from arena.sim.state import (
     STATE_SIZE,
-    IllegalCard,
+    IllegalCardError,
     State,
     Turn,
     at,
@@ -73,7 +73,7 @@ __all__ = [
     "SPADES",
     "STATE_SIZE",
     "CompileError",
-    "IllegalCard",
+    "IllegalCardError",
     "Policy",
     "Sampler",
     "State",

@@ -47,7 +47,8 @@ class _LateCompileNote(event.Listener):
             self.noted = True
             sys.stderr.write(
                 f"Compiling {function.__name__} now, since the build's trial deal did not call it "
-                "with these types. To keep that out of a move, call it once in setup().\n"
+                "with these types and these global variables. To keep that out of a move, set "
+                "the variables and call it once in setup().\n"
             )
 
     def on_end(self, compiling: Any) -> None:

@@ -4,7 +4,6 @@ The files are pickles, so a bot loads only those that its own build wrote.
 """
 
 import os
-import shutil
 import tempfile
 import time
 from contextlib import suppress
@@ -15,13 +14,15 @@ from typing import Any
 
 import numba
 
-from arena.sdk.trial_deal import COMPILED_VARIABLE
+from arena.sdk.trial_deal import COMPILED_VARIABLE, TRIAL_VARIABLE, USED
 
 _KEPT_S = 30 * 24 * 3600
 
 
 def enable(dispatcher: Any) -> None:
     """Make a dispatcher from `linking.link` load and save its code. Others keep Numba's default."""
+    if TRIAL_VARIABLE in os.environ:
+        (_folder() / f"{dispatcher.py_func.__qualname__}{USED}").write_bytes(b"")
     config: Any = numba.config
     usual, config.CACHE_LOCATOR_CLASSES = config.CACHE_LOCATOR_CLASSES, f"{__name__}.Locator"
     try:
@@ -52,16 +53,18 @@ class Locator:
 
 @cache
 def _folder() -> Path:
-    """Return the cache's folder, or a temporary copy if that is read-only, as in a sandbox."""
+    """Return the cache's folder or, if that is read-only, a temporary one that links to it."""
     folder = Path(os.environ.get(COMPILED_VARIABLE) or _user_folder()).absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
-        copy = Path(tempfile.mkdtemp(prefix="arena-compiled-"))
-        for path in folder.glob("*.nb?"):
-            shutil.copyfile(path, copy / path.name)
-        return copy
+        # Numba can't read a cache without being able to write to it.
+        links = Path(tempfile.mkdtemp(prefix="arena-compiled-"))
+        with suppress(OSError):
+            for path in folder.glob("*.nb?"):
+                (links / path.name).symlink_to(path)
+        return links
     return folder
 
 

@@ -1,9 +1,10 @@
 """Define the `compiled` decorator."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from numba import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
@@ -20,19 +21,35 @@ def compiled(function: _Function) -> _Function:
     return cast(_Function, _Compiled(require_function(function, "compiled")))
 
 
+class _Version(NamedTuple):
+    """A function as it is linked for some policies, and for the present values of its globals."""
+
+    dispatcher: Any
+    policies: dict[linking.Compilable, object]
+    """What Numba is given in the place of each."""
+    is_current: Callable[[], bool]
+
+
 class _Compiled(linking.Compilable):
     def __init__(self, function: FunctionType) -> None:
         functools.update_wrapper(self, function)
-        self._dispatchers: dict[tuple[linking.Compilable, ...], Any] = {}
+        self._versions: dict[tuple[linking.Compilable, ...], _Version] = {}
 
     def __call__(self, *args: Any, **keywords: Any) -> Any:
-        # Keep each policy's code under its own name. Under one name Numba numbers the files, and
-        # two processes that save different code at once may take the same number.
-        policies = tuple(
-            [a for a in (*args, *keywords.values()) if isinstance(a, linking.Compilable)]
-        )
+        if keywords:
+            bound = inspect.signature(self.__wrapped__).bind(*args, **keywords)
+            bound.apply_defaults()
+            args = bound.args
+        policies = tuple([each for each in args if isinstance(each, linking.Compilable)])
         try:
-            return (self._dispatchers.get(policies) or self._load(policies))(*args, **keywords)
+            version = self._versions.get(policies)
+            if not (version and version.is_current()):
+                version = self._versions[policies] = self._link(policies)
+            if policies:
+                args = tuple(
+                    [version.policies[a] if isinstance(a, linking.Compilable) else a for a in args]
+                )
+            return version.dispatcher(*args)
         except (NumbaError, UnsupportedBytecodeError) as error:
             report = str(error)
         # Raise it here, so that the traceback shows nothing of Numba's own.
@@ -41,14 +58,14 @@ class _Compiled(linking.Compilable):
     def for_numba(self) -> object:
         return linking.link(self.__wrapped__, inline=False)
 
-    def _load(self, policies: tuple[linking.Compilable, ...]) -> Any:
-        for policy in policies:
-            policy.for_numba()
-        # Don't share a dispatcher with compiled callers, whose compiling would never be saved.
+    def _link(self, policies: tuple[linking.Compilable, ...]) -> _Version:
+        # Compiled callers get another dispatcher, since what they compile is not saved apart. So
+        # does each policy: under one name Numba numbers its files, and two processes that save
+        # different code at once may take the same number.
         dispatcher = linking.link(self.__wrapped__, False, ("saved", *policies))
-        self._dispatchers[policies] = dispatcher
         code_cache.enable(dispatcher)
-        return dispatcher
+        linked = {policy: policy.for_numba() for policy in policies}
+        return _Version(dispatcher, linked, linking.watch(self, *policies))
 
 
 def require_function(function: object, decorator: str) -> FunctionType:

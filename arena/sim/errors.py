@@ -10,7 +10,7 @@ import numba
 
 _NOT_USERS = Path(__file__).resolve().parents[1], Path(numba.__file__).resolve().parent
 _LOCATION = re.compile(r'File "(.+)", line (\d+)|(?: at|Raised from) (\S.*) \((\d+)\)')
-_ABOUT_MASKS = (
+ABOUT_MASKS = (
     "Here a card, or a set of cards, is an integer. Use `&` to test for a card, as in "
     '`turn.legal & sim.mask("QS")`, and `sim.each(cards)` for a loop.'
 )
@@ -21,7 +21,7 @@ _REASONS = {
         r"A \2 has no `\1`. docs/simulator.md lists its fields."
     ),
     r"Unknown attribute '(\w+)' of type Module\(<module '([\w.]+)'": r"`\2.\1` can't be compiled.",
-    r"Unknown attribute '(\w+)' of type int64": rf"An integer has no `\1`. {_ABOUT_MASKS}",
+    r"Unknown attribute '(\w+)' of type int64": rf"An integer has no `\1`. {ABOUT_MASKS}",
     r"Untyped global name 'SUIT_NAMES'": "`sim.names` works only outside compiled code.",
     r"Untyped global name 'RANK_OF'": "The SDK's helpers are for text. Here, use those of `sim`.",
     r">>> (min|max)\(.*key=": r"`\1` takes no key here. Use a loop, `sim.lowest` or `sim.highest`.",
@@ -29,6 +29,12 @@ _REASONS = {
         r"`\1` is a \2, which compiled code can't use. It can read numbers, tuples and NumPy "
         "arrays, and call your own functions."
     ),
+    r"non-precise type pyobject": (
+        "Its arguments can be numbers, tuples, NumPy arrays, states and policies, but no view or "
+        "list of text. Give it `sim.sampler(view, rules)` or `sim.mask(cards)`."
+    ),
+    r"reflected list": "Compiled code can't read a list from outside. Make it a tuple or an array.",
+    r">>> setitem\(readonly": "Compiled code can't change a global array.",
     r"Cannot bind .* due to \"TypeError: (.*)\"": r"The call's arguments don't fit: \1.",
     r"Can't unify return type": (
         "It returns values of different types. A policy returns a card, such as "
@@ -36,7 +42,7 @@ _REASONS = {
     ),
     r"IMPORT_NAME": "Compiled code can't import. Move that line to the top of the file.",
     r"(?:getiter with parameters \(|>>> (?:contains|len|min|max|(?:static_)?getitem)\()int64"
-    r"|>>> .*(?:Literal\[str\]|unicode_type)": _ABOUT_MASKS,
+    r"|>>> .*(?:Literal\[str\]|unicode_type)": ABOUT_MASKS,
     r">>> (.*)": r"This operation does not exist for these types: \1.",
 }
 
@@ -54,8 +60,8 @@ class CompileError(Exception):
 
     @classmethod
     def in_function(cls, code: CodeType, reason: str) -> "CompileError":
-        where = f"{os.path.basename(code.co_filename)}, line {code.co_firstlineno}"
-        return cls(f"{where}: `{code.co_name}` {reason}")
+        where = f"{os.path.basename(code.co_filename)}, line {code.co_firstlineno}: "
+        return cls(f"{where * _is_users(code.co_filename)}`{code.co_name}` {reason}")
 
     @classmethod
     def from_numba(cls, report: str, code: CodeType) -> "CompileError":
@@ -64,8 +70,12 @@ class CompileError(Exception):
         known = (m.expand(text) for key, text in _REASONS.items() if (m := re.search(key, report)))
         reason = next(known, None) or f"Numba can't compile this. {next(lines, '')[:300]}"
         reason = re.sub(r"(Turn|State)\(int64.*? x 8\)(, int64)?\)", r"\1", reason)
-        for found in _LOCATION.finditer(report):
+        for found in () if "type pyobject" in report else _LOCATION.finditer(report):
             file, line = filter(None, found.groups())
-            if not any(map(Path(file).resolve().is_relative_to, _NOT_USERS)):
+            if _is_users(file):
                 return cls.at(file, int(line), reason)
         return cls.in_function(code, f"can't be compiled for these arguments. {reason}")
+
+
+def _is_users(file: str) -> bool:
+    return not any(map(Path(file).resolve().is_relative_to, _NOT_USERS))

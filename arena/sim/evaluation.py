@@ -13,7 +13,7 @@ from arena.sim.compiler import compiled
 from arena.sim.masks import first, mask, names, random_number
 from arena.sim.policies import Policy, ducking_policy, finish
 from arena.sim.sampling import Sampler, sample, sampler
-from arena.sim.state import at, play, score
+from arena.sim.state import IllegalCardError, State, at, play, score
 
 MAX_PLAYOUTS = 10**9
 _PASSES_KEPT = 40, 10
@@ -47,9 +47,7 @@ def evaluate(
     def mean_points(choices: ArrayLike, share: int, stage: int) -> NDArray[np.float64]:
         masks = np.array(choices, np.int64)
         deals = max(1, int(playouts) // share // len(masks))
-        totals = np.zeros(len(masks), np.int64)
-        _add_points(hidden, masks, policy, deals, random_number(seed, stage), totals)
-        return totals / deals
+        return _total_points(hidden, masks, policy, deals, random_number(seed, stage)) / deals
 
     if isinstance(view, PlayView):
         points = mean_points([mask(card) for card in view.legal], 1, 0)
@@ -67,27 +65,52 @@ def evaluate(
 
 def get_ready(policy: Policy) -> None:
     """Compile or load all that `evaluate` needs for a policy, without playing anything."""
-    view, nothing = (
-        PassView({"seat": 0, "direction": "left", "hand": NAMES[:13]}),
-        np.zeros(0, np.int64),
-    )
-    _add_points(sampler(view, Rules()), nothing, policy, 0, 0, nothing)
+    view = PassView({"seat": 0, "direction": "left", "hand": NAMES[:13]})
+    _total_points(sampler(view, Rules()), np.zeros(0, np.int64), policy, 0, 0)
+
+
+def _total_points(
+    hidden: Sampler, choices: NDArray[np.int64], policy: Policy, deals: int, seed: int
+) -> NDArray[np.int64]:
+    """Return each choice's points, summed over the deals. Give a policy's error a traceback."""
+    latest = np.zeros(2, np.int64)
+    try:
+        return _play_deals(hidden, choices, policy, deals, seed, latest)
+    except IllegalCardError as error:
+        failure: Exception = IllegalCardError(*error.args, f"the policy `{policy.__name__}`")
+    except (ArithmeticError, LookupError) as error:
+        failure = error
+        deal_seed, cards = latest.tolist()
+        try:
+            # Compiled code knows no line numbers, so make the same playout in Python.
+            _play_choice(sample(hidden, deal_seed), cards, policy, deal_seed)
+        except type(error) as with_lines:
+            failure = with_lines
+    raise failure from None
 
 
 @compiled
-def _add_points(
+def _play_deals(
     hidden: Sampler, choices: NDArray[np.int64], policy: Policy, deals: int, seed: int,
-    totals: NDArray[np.int64],
-) -> None:  # fmt: skip
+    latest: NDArray[np.int64],
+) -> NDArray[np.int64]:  # fmt: skip
+    """Return each choice's total. `latest` gets the seed and the choice of each playout in turn."""
+    totals = np.zeros(len(choices), np.int64)
     for number in range(deals):
-        deal_seed = random_number(seed, number)
+        deal_seed = latest[0] = random_number(seed, number)
         start = sample(hidden, deal_seed)
         for choice in range(len(choices)):
-            state, cards = start, choices[choice]
-            while cards:
-                state = play(state, first(cards))
-                cards &= cards - 1
-            totals[choice] += at(score(finish(state, policy, deal_seed)), start.seat)
+            latest[1] = choices[choice]
+            totals[choice] += _play_choice(start, choices[choice], policy, deal_seed)
+    return totals
+
+
+def _play_choice(start: State, cards: int, policy: Policy, seed: int) -> int:
+    """Return the points of the seat on turn, if it plays or passes these cards."""
+    state = start
+    while cards:
+        state, cards = play(state, first(cards)), cards & cards - 1
+    return at(score(finish(state, policy, seed)), start.seat)
 
 
 def _check_arguments(

@@ -13,6 +13,7 @@ import numba
 from numba import extending, types
 from numba.core.imputils import lower_constant
 
+from arena.sdk import Bot, PassView, PlayView
 from arena.sim import linking
 from arena.sim.compiler import compiled, require_function
 from arena.sim.errors import CompileError
@@ -20,10 +21,12 @@ from arena.sim.masks import (
     highest,
     last,
     lowest,
+    names,
     of_highest_rank,
     random_card,
     random_number,
 )
+from arena.sim.sampling import sampler
 from arena.sim.state import State, Turn, play, turn_of
 
 Chooser = Callable[[Turn], int]
@@ -59,13 +62,41 @@ class Policy(linking.Compilable):
         return self._function.__qualname__
 
     def for_numba(self) -> object:
-        """Link the function at its first use, when the helpers below it have been defined too."""
-        if not hasattr(self, "_numba_type_"):
-            name = f"policy_{linking.content_key(self._choose)}"
-            linked = (linking.link(each, inline=True) for each in (self._function, self._choose))
-            _functions[name] = [*map(numba.typeof, linked)]
-            self._numba_type_ = _PolicyType(name)
-        return self
+        name = f"policy_{linking.content_key(self._choose)}"
+        linked = (linking.link(each, inline=True) for each in (self._function, self._choose))
+        _functions[name] = [*map(numba.typeof, linked)]
+        return _LinkedPolicy(_PolicyType(name))
+
+    def as_bot(self) -> Bot:
+        """Return a bot that plays by this policy. `arena.testing` and `SingleSeat` call this."""
+        return _PolicyPlayer(self)
+
+
+class _LinkedPolicy:
+    """A policy with the values that its globals had at one time. Numba reads its type from it."""
+
+    def __init__(self, policy_type: "_PolicyType") -> None:
+        self._numba_type_ = policy_type
+
+
+class _PolicyPlayer(Bot):
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def pass_cards(self, view: PassView) -> list[str]:
+        state = sampler(view, self.rules).state
+        for _ in range(3):
+            state = _move(state, self._policy, self.rng.getrandbits(63))
+        return names(state.passed[view.seat])
+
+    def play(self, view: PlayView) -> str:
+        state = sampler(view, self.rules).state
+        return names(_move(state, self._policy, self.rng.getrandbits(63)).played ^ state.played)[0]
+
+
+@compiled
+def _move(state: State, policy: Policy, random: int) -> State:
+    return play(state, policy(turn_of(state, random)))
 
 
 @overload
@@ -149,6 +180,7 @@ def play_out(state: State, policy: Policy, seed: int) -> State:
 
 
 def finish(state: State, policy: Policy, seed: int) -> State:
+    """Do what `play_out` does, as a part of the caller's own code."""
     # Two loops, so that the compiler can leave the pass out of the second.
     while state.move < 0:
         state = play(state, policy(turn_of(state, random_number(seed, state.move))))

@@ -19,7 +19,7 @@ from arena.sim.compiler import compiled
 from arena.sim.masks import random_number
 from arena.sim.state import (
     STATE_SIZE,
-    IllegalCard,
+    IllegalCardError,
     State,
     deal,
     load,
@@ -159,7 +159,7 @@ def _replay(view: PassView, rules: Rules) -> NDArray[np.int64]:
     save(state, history[0])
     try:
         _play_all(np.array([card for _, card in played], np.int64), history)
-    except IllegalCard:
+    except IllegalCardError:
         raise ValueError(_IMPOSSIBLE) from None
     return history
 

@@ -71,19 +71,20 @@ class Turn(NamedTuple):
     """A number from `random_number`, new at each turn."""
 
 
-class IllegalCard(ValueError):
-    """`play` was given something other than a legal card. Its arguments are that, and those."""
+class IllegalCardError(ValueError):
+    """A choice is not a legal card. The arguments are the choice, those cards, and who chose."""
 
     def __str__(self) -> str:
-        card, cards = map(int, self.args)
-        legal = " ".join(names_of(cards))
+        card, legal = int(self.args[0]), " ".join(names_of(int(self.args[1])))
         if not legal:
             return "The deal is over, so no card can be played."
-        chosen = " ".join(names_of(card)) if 0 <= card <= ALL_CARDS else str(card)
-        hint = (
-            "" if card.bit_count() == 1 else " Choose one card, as `sim.lowest(turn.legal)` does."
-        )
-        return f"The choice was {chosen or 'no card'}, but the legal cards are {legal}.{hint}"
+        chosen = " ".join(names_of(card)) if 0 < card <= ALL_CARDS else str(card)
+        if card == 0:
+            chosen = "an empty set (`... or sim.lowest(turn.legal)` avoids that)"
+        elif 0 < card <= ALL_CARDS and card.bit_count() > 1:
+            chosen = f"several cards, {chosen} (`sim.lowest(...)` picks one)"
+        by = "".join(f" of {who}" for who in self.args[2:])
+        return f"The choice{by} was {chosen}, but the legal cards are {legal}."
 
 
 def deal(hands: BySeat, pass_step: int, rules: DealRules, first_to_pass: int = 0) -> State:
@@ -105,7 +106,7 @@ def legal(state: State) -> int:
 def play(state: State, card: int) -> State:
     """Return the state after the seat on turn plays this card, or adds it to its pass."""
     if card & card - 1 or not card & legal(state):
-        raise IllegalCard(card, legal(state))
+        raise IllegalCardError(card, legal(state))
     return _pick_for_pass(state, card) if state.move < 0 else _add_to_trick(state, card)
 
 
@@ -154,6 +155,7 @@ def with_hands(state: State, hands: BySeat) -> State:
 
 def save(state: State, row: NDArray[Any]) -> None:
     """Write a state into an array of STATE_SIZE 64-bit integers."""
+    _check_row(row)
     row[0], row[1], row[2], row[3] = state.seat, state.move, state.played, state.table
     row[4], row[5], row[6] = state.led, state.winning, state.pass_step
     for seat in range(4):
@@ -166,6 +168,7 @@ def save(state: State, row: NDArray[Any]) -> None:
 
 def load(row: NDArray[Any]) -> State:
     """Return the state that `save` wrote."""
+    _check_row(row)
     seat, move, played, table = _four(row, 0)
     led, winning, pass_step, _ = _four(row, 4)
     opening, barred, breaking, leads = _four(row, 27)
@@ -191,6 +194,11 @@ def with_added(values: BySeat, seat: int, amount: int) -> BySeat:
         values[2] + amount * (seat == 2),
         values[3] + amount * (seat == 3),
     )
+
+
+def _check_row(row: NDArray[Any]) -> None:
+    if len(row) != STATE_SIZE or row.itemsize != 8:
+        raise ValueError("A state needs a row such as np.zeros(sim.STATE_SIZE, np.int64).")
 
 
 def _four(row: NDArray[Any], start: int) -> BySeat:

@@ -66,6 +66,9 @@ def parse_bot(given: object, what: str, options: object = None) -> BotSpec:
     if isinstance(given, str | os.PathLike):
         entry = lineup.resolve_bot(given)
         return BotSpec(str(name or entry.name), entry, typed)
+    if hasattr(given, "as_bot"):
+        # A policy of arena.sim, which is not imported here.
+        name, given = name or getattr(given, "__name__", None), given.as_bot()
     if callable(given) and not isinstance(given, type | Bot):
         given = given()
     if isinstance(given, Bot):

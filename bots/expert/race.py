@@ -12,6 +12,8 @@ SHARES = 1 / 8, 1 / 8, 1 / 4, 1 / 2
 _CERTAINTY = 1.7
 """A plan is dropped if it trails by this many standard errors, less `_NEGLIGIBLE`."""
 _NEGLIGIBLE = 0.006
+_COMPARING_ROUNDS = 3
+"""The fixed length of a race that compares held plans. Stopping on a gap would overstate it."""
 _MIN_WORLDS = 8
 """With fewer different worlds than this, a standard error means little."""
 
@@ -46,10 +48,11 @@ def run(
         errors = _errors(values[0] - values[0, order[0]], counts)
         behind = utilities[order[0]] - utilities + _NEGLIGIBLE > _CERTAINTY * errors
         most = size if number == 0 or size <= 3 else math.ceil(size / 3)
-        kept = {order[0], *order[~behind[order]][: most - 1]}
-        kept |= {next(each for each in order if alive[each] in group) for group in held}
-        if len(kept) == 1 or counts.sum() >= draws:
+        contenders = {order[0], *order[~behind[order]][: most - 1]}
+        is_settled = number + 1 == _COMPARING_ROUNDS if len(held) > 1 else len(contenders) == 1
+        if is_settled or counts.sum() >= draws:
             break
+        kept = contenders | {next(n for n in order if alive[n] in group) for group in held}
         alive, values = alive[sorted(kept)], values[:, sorted(kept)]
     return _estimates(means, winner)
 

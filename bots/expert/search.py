@@ -111,7 +111,7 @@ def _hash(turn: sim.Turn, style: int) -> int:
     key, holder = sim.random_number(turn.hand, style), points_holder(turn.taken)
     for cards in turn.unseen, turn.table, turn.top, turn.passed & sim.QUEEN_OF_SPADES:
         key = sim.random_number(key, cards)
-    small = 4 * turn.seat + turn.winning
+    small = 16 * (turn.move < 0) + 4 * turn.seat + turn.winning
     for seat in range(4):
         key = sim.random_number(key, sim.at(turn.voids, seat))
         if holder > -2:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import sample_bots
 from helpers import cli, needs, output_of, run, write
+from machines import runtime_of
 from msgspec.structs import replace
 
 from arena.common.limits import Limits
@@ -26,10 +27,10 @@ def cache(home, monkeypatch):
     return home / "cache/hearts-arena/builds"
 
 
-def enter(script=MARKING, name="owl"):
+def enter(script=MARKING, name="owl", command="sh make.sh"):
     write(f"{name}/bot.py", sample_bots.python("pass"))
     write(f"{name}/make.sh", script)
-    write(f"{name}/bot.yaml", "build: sh make.sh\nrun: python bot.py")
+    write(f"{name}/bot.yaml", f"build: {command}\nrun: python bot.py")
     return lineup.resolve_bot(name)
 
 
@@ -45,28 +46,28 @@ def mark(*args, **changes):
     return (build(*args, **changes) / "mark").read_bytes()
 
 
-def test_a_second_command_gets_the_whole_build(any_runtime):
-    first, second = build(any_runtime, enter()), build(any_runtime, enter())
+def test_a_second_command_gets_the_whole_build(confined):
+    first, second = build(confined, enter()), build(confined, enter())
     assert (first / "mark").read_bytes() == (second / "link").read_bytes()
     assert (second / "empty").is_dir() and (second / "link").is_symlink()
     assert os.access(second / "mark", os.X_OK)
 
 
-def test_whatever_may_change_a_build_makes_it_again(sandboxed, unsandboxed, home):
-    marks = {mark(sandboxed, enter()), mark(unsandboxed, enter())}
+def test_whatever_may_change_a_build_makes_it_again(sandboxed, home):
+    marks = {mark(sandboxed, enter())}
     marks.add(mark(sandboxed, enter(), Limits(build_ms=60_000)))
     marks.add(mark(sandboxed, enter(), build=("sh", "./make.sh")))
     write("owl/data.txt", "1")
     marks.add(mark(sandboxed, enter()))
     write("owl/data.txt", "1", executable=True)
     marks.add(mark(sandboxed, enter()))
-    assert len(marks) == 6
+    assert len(marks) == 5
 
 
-def test_a_changed_mount_or_toolchain_makes_it_again(unsandboxed, home):
+def test_a_changed_mount_or_toolchain_makes_it_again(sandboxed, home):
     tools, data = write("tools/bin/cc", "1").parent, write("data/deep/table", "1")
-    sandbox = replace(unsandboxed.sandbox, search_path=(str(tools), *os.get_exec_path()))
-    runtime = type(unsandboxed)(sandbox, unsandboxed.toolchains, None, [home / "data"])
+    sandbox = replace(sandboxed.sandbox, search_path=(str(tools), *os.get_exec_path()))
+    runtime = type(sandboxed)(sandbox, sandboxed.toolchains, None, [home / "data"])
     first = mark(runtime, enter())
     assert mark(runtime, enter()) == first
     write(data, "22")
@@ -82,17 +83,46 @@ def test_a_stored_hash_cant_claim_anothers_build(sandboxed):
     assert mark(sandboxed, enter("echo honest >mark")) == b"honest\n"
 
 
-def test_what_a_bot_writes_in_play_is_not_kept(unsandboxed):
-    folder = build(unsandboxed, enter())
+def test_what_a_bot_writes_in_play_is_not_kept(sandboxed):
+    folder = build(sandboxed, enter())
     original = (folder / "mark").read_bytes()
     write(folder / "mark", "changed")
-    assert mark(unsandboxed, enter()) == original
+    assert mark(sandboxed, enter()) == original
 
 
-def test_a_build_that_recorded_its_real_path_is_made_again(unsandboxed):
+def test_a_build_that_recorded_its_real_path_is_made_again(tmp_path_factory):
     for _ in range(2):
-        folder = build(unsandboxed, enter("pwd >mark"))
+        folder = build(runtime_of("landlock", tmp_path_factory), enter("pwd >mark"))
         assert (folder / "mark").read_text().strip() == str(folder)
+
+
+@needs("cc")
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("cc -E -o mark mark.c", '#include "{home}/outside.h"'),
+        ("cc -E -I{home} -o mark mark.c", '#include "outside.h"'),
+        ("sh -c 'cat $HOME_OF_TEST/outside.h >mark'", ""),
+    ],
+)
+def test_with_no_sandbox_a_build_that_may_read_other_files_is_made_again(
+    command, line, unsandboxed, home, monkeypatch
+):
+    monkeypatch.setenv("HOME_OF_TEST", str(home))
+    entry = enter(command=command.format(home=home))
+    write("owl/mark.c", line.format(home=home))
+    for text in b"first", b"second":
+        write("outside.h", text)
+        assert text in mark(unsandboxed, entry)
+
+
+@needs("cc")
+def test_a_build_with_no_sandbox_is_never_used_in_one(sandboxed, unsandboxed, cache):
+    entry = enter(command="cc -E -o mark mark.c")
+    write("owl/mark.c", "")
+    for runtime, stored in (unsandboxed, 1), (unsandboxed, 1), (sandboxed, 2):
+        build(runtime, entry)
+        assert len([*cache.iterdir()]) == stored
 
 
 @pytest.mark.slow
@@ -104,7 +134,8 @@ def test_no_bot_sees_the_cache_even_inside_a_mount(mode, cache, home):
     execution = ExecutionConfig(machine=MachineConfig(mode, (home / "cache",)))
     runtime = Workspace.create(execution, home / "space", None, [], Progress()).runtime
     folder = build(runtime, enter())
-    (stored,) = cache.iterdir()
+    build_cache.store("any", folder)
+    stored = cache / "any.tar"
     assert cache.stat().st_mode & 0o077 == 0
     cache.chmod(0o755)
     script = f"for f in {home}/cache/public.txt {stored}; do cat $f >/dev/null && echo read; done"
@@ -113,8 +144,8 @@ def test_no_bot_sees_the_cache_even_inside_a_mount(mode, cache, home):
 
 
 @pytest.mark.parametrize("damage", ["cut short", "a file in the folder's place"])
-def test_a_damaged_or_unusable_cache_only_costs_a_build(damage, unsandboxed, cache):
-    first = mark(unsandboxed, enter())
+def test_a_damaged_or_unusable_cache_only_costs_a_build(damage, sandboxed, cache):
+    first = mark(sandboxed, enter())
     (stored,) = cache.iterdir()
     if damage == "cut short":
         stored.write_bytes(stored.read_bytes()[:2600])
@@ -122,7 +153,7 @@ def test_a_damaged_or_unusable_cache_only_costs_a_build(damage, unsandboxed, cac
         stored.unlink()
         cache.rmdir()
         cache.touch()
-    assert mark(unsandboxed, enter()) != first
+    assert mark(sandboxed, enter()) != first
 
 
 def test_builds_that_were_used_longest_ago_go_first(cache, home, monkeypatch):

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tarfile
 import textwrap
 
 import pytest
@@ -36,19 +37,26 @@ run(Owl)
 """
 
 
+@pytest.fixture
+def empty_cache(home, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+
+
 def test_no_move_compiles_even_for_a_policy_that_the_build_never_used(sandboxed, home):
     record, log = play_alone(write("owl.py", sample_bots.SIMULATING), sandboxed, TWO_DEALS)
     assert (record.faults, log) == ((), "")
 
 
 @pytest.mark.slow
-def test_it_plays_the_same_in_every_sandbox_and_in_none(any_runtime, sandboxed, home):
+def test_it_plays_the_same_in_every_sandbox_and_in_none(any_runtime, sandboxed, empty_cache):
     bot = write("owl.py", sample_bots.SIMULATING)
     assert play_alone(bot, any_runtime, TWO_DEALS) == play_alone(bot, sandboxed, TWO_DEALS)
 
 
 @pytest.mark.slow
-def test_options_get_a_trial_deal_of_their_own_and_a_late_compile_is_explained(confined, home):
+def test_options_get_a_trial_deal_of_their_own_and_a_late_compile_is_explained(
+    confined, empty_cache
+):
     bot = write("owl.py", COUNTING)
     for options in {}, {"first": 0.5, "later": 0.5}:
         record, log = play_alone(bot, confined, TWO_DEALS, options)
@@ -79,8 +87,7 @@ def test_a_trial_deal_is_held_to_the_limits_of_a_build(sandboxed, home):
 
 
 @pytest.mark.slow
-def test_it_is_compiled_once_and_again_when_it_changes(sandboxed, home, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+def test_it_is_compiled_once_and_again_when_it_changes(sandboxed, home, empty_cache):
 
     def compiles(source):
         write("owl/bot.py", source)
@@ -89,6 +96,27 @@ def test_it_is_compiled_once_and_again_when_it_changes(sandboxed, home, monkeypa
         return "Compiling owl" in result.stdout + result.stderr
 
     assert [*map(compiles, [COUNTING, COUNTING, COUNTING + "# new"])] == [True, False, True]
+
+
+@pytest.mark.slow
+def test_a_bot_keeps_only_the_code_that_it_uses_and_no_links(sandboxed, home, empty_cache):
+    setup = """
+    def setup(self):
+        global FACTOR
+        FACTOR = self.options["factor"]
+        if os.access(".", os.W_OK):
+            os.symlink("../owl.py", ".arena-compiled/double_link.nbc")
+            open(".arena-compiled/double_link.used", "w")
+"""
+    source = COUNTING.replace("2 * number", "FACTOR * number").replace("(Bot):", f"(Bot):{setup}")
+    for factor in range(3):
+        record, log = play_alone(write("owl.py", source), sandboxed, options={"factor": factor})
+        assert record.faults == () and "Compiling" not in log
+    archives = [*home.glob("cache/*/builds/*.tar")]
+    assert len(archives) == 4
+    for path in archives:
+        with tarfile.open(path) as archive:
+            assert sum("double" in name for name in archive.getnames()) == 2
 
 
 @pytest.mark.slow
@@ -125,8 +153,7 @@ def test_the_guides_bots_play_with_no_fault_and_no_late_compile(sandboxed, home)
 
 
 @pytest.mark.slow
-def test_a_recursive_search_also_runs_from_the_cache(home, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+def test_a_recursive_search_also_runs_from_the_cache(home, empty_cache):
     source = """
         @sim.compiled
         def count(depth, first):

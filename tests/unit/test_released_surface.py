@@ -116,12 +116,12 @@ SDK = {
     sdk.Coach: "values",
     sdk.PassView: "time_left_ms bank_left_ms weigh",
     sdk.PlayView: "tricks played unseen voids time_left_ms bank_left_ms",
-    sdk.Position: "turn legal trick over points play copy hands tricks view pass_cards",
+    sdk.Position: "turn legal trick over points play copy hands tricks view pass_cards move_by",
     sim: "evaluate policy compiled random_policy ducking_policy expert_policy sampler with_odds "
     "sample legal play is_over score turn_of play_out save load STATE_SIZE deal random_hands "
     "with_hands mask names count each first last lowest highest above below suit_of rank index "
     "points random_card random_number CLUBS DIAMONDS HEARTS SPADES QUEEN_OF_SPADES "
-    "JACK_OF_DIAMONDS ALL_CARDS CompileError IllegalCard",
+    "JACK_OF_DIAMONDS ALL_CARDS CompileError IllegalCardError",
     sim.Turn: "seat move hand legal unseen table led top winning pass_step passed received taken "
     "voids aggression rules random",
     sdk.Trick: "leader cards winner",

@@ -229,14 +229,20 @@ def test_a_prior_decides_the_race_but_is_not_part_of_a_value():
 
 def test_a_plan_that_dropped_out_is_never_the_best_and_a_held_plan_stays_in():
     worths, priors, last_two = [0, 0.1, 0.2, 0.3], [-9000, 0, 0, 0], np.array([1, 2])
-    values = dict(run_race(worths, priors, [last_two], luck=5)[0])
+    values = dict(run_race(worths, priors, [last_two, np.array([3])], luck=5)[0])
     assert values == pytest.approx({3: 0.3, 2: 0.2, 1: 0.1, 0: 0.299})
-    assert dict(run_race(worths, priors, [np.array([0])], luck=5)[0])[0] == pytest.approx(5 / 8)
+    held = [np.array([0]), last_two]
+    assert dict(run_race(worths, priors, held, luck=5)[0])[0] == pytest.approx(5 / 4)
 
 
 def test_a_clear_race_stops_early_and_a_close_one_does_not():
     assert run_race([0, 1], [0, 0], noise=1)[1] == {0: 50, 1: 50}
     assert run_race([0, 0.01], [0, 0], noise=1)[1] == {0: 400, 1: 400}
+
+
+def test_how_long_two_held_plans_race_does_not_depend_on_their_gap():
+    held = [np.array([0]), np.array([1])]
+    assert {run_race([0, gap], [0, 0], held, noise=1)[1][0] for gap in (0, 0.01, 5)} == {200}
 
 
 def test_it_values_any_pass_that_it_is_to_weigh():

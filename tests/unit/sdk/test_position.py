@@ -40,12 +40,10 @@ def test_a_plain_bot_can_play_every_seat_from_a_guess(name):
         position = start.copy()
         while not position.over:
             seen = position.view()
-            if position.passing:
-                position.pass_cards(bot.pass_cards(seen))
-            else:
+            if not position.passing:
                 assert is_possible(seen, position.hands, Rules())
                 assert len(seen.passed) == len(seen.received) == 3 * (seen.direction != "hold")
-                position.play(bot.play(seen) if len(seen.legal) > 1 else seen.legal[0])
+            position.move_by(bot)
         assert sum(position.points) in (26, 78)
         assert (vars(start.view()), start.hands) == (vars(view), hands)
 

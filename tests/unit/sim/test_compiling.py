@@ -10,9 +10,12 @@ from helpers import write
 from arena import sim
 from arena.hearts.rules import Rules
 from arena.sim import linking
+from arena.testing import passing
 
 START = sim.deal(sim.random_hands(1), 1, Rules().for_deal())
-HEADER = "import random\nimport numpy as np\nfrom arena import sdk, sim\nTABLE = {1: 2}\n"
+HEADER = (
+    "import random\nimport numpy as np\nfrom arena import sdk, sim\nTABLE, LIST = {1: 2}, [1]\n"
+)
 
 
 @sim.compiled
@@ -42,6 +45,10 @@ def define(source, name="mine"):
         ("return sdk.rank(turn.legal)", "use those of `sim`"),
         ("return max(sim.each(turn.legal), key=sim.rank)", "`max` takes no key"),
         ("return sim.lowest(turn.legal, 3)", "too many positional arguments"),
+        ('return 1 if sim.lowest(turn.legal) == "QS" else 2', "a set of cards, is an integer"),
+        ('return 1 if turn.led in ("H", "S") else 2', "a set of cards, is an integer"),
+        ("return [sdk][0].DECK", "can't pass a module on"),
+        ("return LIST[0]", "Make it a tuple or an array"),
         ("import math", "top of the file"),
     ],
 )
@@ -61,6 +68,7 @@ def test_a_mistake_is_named_with_its_line(line, reason, home):
         ("def mine(turn):\n    if turn.led:\n        return 1", "ends with no `return`"),
         ("def mine(turn):\n    return turn.legal / 2", "returns a float"),
         ("def mine(turn, rng):\n    return 1", "one argument"),
+        ("def mine(turn, *, k=1):\n    return 1", "after a `\\*`"),
         ("def mine(self, turn):\n    return 1", "Move it out of the class"),
     ],
 )
@@ -99,7 +107,7 @@ def test_recursion_that_would_crash_from_the_cache_is_refused(source, home):
 
 
 def test_an_illegal_choice_and_a_bad_index_raise_errors(home):
-    with pytest.raises(sim.IllegalCard, match="Choose one card"):
+    with pytest.raises(sim.IllegalCardError, match="several cards"):
         sim.play_out(START, define("@sim.policy\ndef mine(turn):\n    return turn.legal"), 0)
     lookup = define("A = np.zeros(3)\n@sim.compiled\ndef mine(n):\n    return A[n]")
     with pytest.raises(IndexError):
@@ -114,13 +122,34 @@ def test_any_change_that_a_function_can_reach_compiles_it_again(home, monkeypatc
     )
     settings = __import__("settings_of_a_bot")
     source = "import settings_of_a_bot as s\n@sim.compiled\ndef mine():\n    return s.f()"
-    assert define(source)() == 1
+    mine = define(source)
+    assert mine() == define(source)() == 1
     settings.K = 2
-    assert define(source)() == 2
+    assert mine() == define(source)() == 2
     settings.A[1] = 10
-    assert define(source)() == 12
+    assert mine() == define(source)() == 12
     settings.f = lambda: 99
-    assert define(source)() == 99
+    assert mine() == define(source)() == 99
+
+
+def test_a_policy_follows_its_globals_in_every_function_that_takes_it(home):
+    mine = define("CARD = 1\n@sim.policy(passes=True)\ndef mine(turn):\n    return CARD")
+    ask_too = sim.compiled(lambda policy, state: policy(sim.turn_of(state, 1)))
+    for function, card in (ask, 1), (ask_too, 2), (ask, 1), (ask, 4):
+        mine.__wrapped__.__globals__["CARD"] = card
+        assert function(state=START, policy=mine) == card
+
+
+def test_an_error_in_a_playout_shows_the_policys_line(home):
+    view = passing("2C 3C 4C 9C 2D 9D KD 2H 9H AH 4S QS KS")
+    line = "return sim.lowest(turn.legal) + 0 // (turn.random % 997)"
+    with pytest.raises(ZeroDivisionError) as caught:
+        sim.evaluate(view, Rules(), policy=define(f"@sim.policy\ndef mine(turn):\n    {line}"))
+    assert str(caught.traceback[-1].statement).strip() == line
+    with pytest.raises(sim.IllegalCardError, match="of the policy `mine` was an empty set"):
+        sim.evaluate(view, Rules(), policy=define("@sim.policy\ndef mine(turn):\n    return 0"))
+    with pytest.raises(sim.CompileError, match=r"^`sample` .* Give it `sim.sampler"):
+        sim.sample(view, 1)
 
 
 def test_a_key_ignores_the_files_place_and_names_that_are_only_attributes(home):

@@ -6,7 +6,7 @@ from helpers import HOUSE, real_views
 
 from arena import sdk, sim
 from arena.hearts.rules import Rules
-from arena.testing import passing, position, ready
+from arena.testing import passing, play, position, ready
 
 HAND = "2C 3C 4C 9C 2D 9D KD 2H 9H AH 4S QS KS"
 
@@ -14,10 +14,7 @@ HAND = "2C 3C 4C 9C 2D 9D KD 2H 9H AH 4S QS KS"
 def play_with_bot(start, bot):
     ahead = start.copy()
     while not ahead.over:
-        if ahead.passing:
-            ahead.pass_cards(bot.pass_cards(ahead.view()))
-        else:
-            ahead.play(bot.play(ahead.view()))
+        ahead.move_by(bot)
     return ahead.points
 
 
@@ -29,6 +26,12 @@ def test_the_ducking_policy_plays_out_as_the_bot_duck_does(rules):
         start = sdk.Position(view, [*map(sim.names, state.hands)], rules)
         end = sim.play_out(state, sim.ducking_policy, 0)
         assert [*sim.score(end)] == play_with_bot(start, duck)
+
+
+def test_a_policy_can_take_a_seat_as_a_bot():
+    others = ["heuristic", "moon", "random"]
+    games = [play([bot, *others], 1, {"max_deals": 4}) for bot in (sim.ducking_policy, "duck")]
+    assert games[0]["deals"] == games[1]["deals"]
 
 
 def test_a_value_is_the_mean_that_the_sdks_own_playouts_give():

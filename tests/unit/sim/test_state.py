@@ -95,14 +95,23 @@ def test_a_turn_shows_nothing_of_the_other_hands():
     ("choice", "message"),
     [
         ("3C", "The choice was 3C, but the legal cards are 2C.$"),
-        ("2C 3C", "The choice was 2C 3C, .* Choose one card"),
-        ("", "The choice was no card"),
+        ("2C 3C", "The choice was several cards, 2C 3C"),
+        ("", "The choice was an empty set"),
     ],
 )
 def test_an_illegal_card_is_refused(choice, message):
     state = sim.deal((sim.CLUBS, sim.DIAMONDS, sim.HEARTS, sim.SPADES), 0, Rules().for_deal())
-    with pytest.raises(sim.IllegalCard, match=message):
+    with pytest.raises(sim.IllegalCardError, match=message):
         sim.play(state, sim.mask(choice))
+
+
+@pytest.mark.parametrize("row", [np.zeros(20, np.int64), np.zeros(sim.STATE_SIZE, np.int32)])
+def test_a_row_that_cant_hold_a_state_is_refused(row):
+    state = sim.deal(uneven_hands(1), 0, Rules().for_deal())
+    with pytest.raises(ValueError, match="STATE_SIZE"):
+        sim.save(state, row)
+    with pytest.raises(ValueError, match="STATE_SIZE"):
+        sim.load(row)
 
 
 def test_the_helpers_for_masks_agree_with_those_for_text():
