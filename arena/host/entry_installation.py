@@ -137,7 +137,7 @@ def _needs_numba(workspace: Workspace, bot: BotVersion, lines: Sequence[str]) ->
     That may have none, and a NumPy that comes with the bot's own packages may not suit it.
     """
     members = contents.list_folder(workspace.folder / BOTS / bot.folder)
-    return python_imports.uses_simulator(members) and bool(
+    return python_imports.uses_simulator(members, bot.run) and bool(
         lines or workspace.packages.find_missing(["numba"])
     )
 

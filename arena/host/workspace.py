@@ -127,7 +127,7 @@ class Workspace:
                 symptoms = self._symptoms(bot, bot.build, BUILD, error.output)
                 raise _diagnose(error.message, symptoms) from None
         self._require_start(bot, bot.run, self.program(bot))
-        if python_imports.uses_simulator(members):
+        if python_imports.uses_simulator(members, bot.run):
             builder.compile(self.program(bot), self._progress)
         stamp = self._stamp_path(bot)
         disk.write(stamp, f"{disk_usage.measure(str(folder)).file_count} {_build_key(bot)}")
@@ -222,7 +222,7 @@ class Workspace:
         return contents.list_folder(self.folder / BOTS / bot.folder)
 
     def _needs_build(self, bot: BotVersion) -> bool:
-        return bool(bot.build) or python_imports.uses_simulator(self._entered_files(bot))
+        return bool(bot.build) or python_imports.uses_simulator(self._entered_files(bot), bot.run)
 
     def _require_start(self, bot: BotVersion, command: tuple[str, ...], program: Program) -> None:
         if not build.can_start(program, self.runtime.sandbox):

@@ -1,10 +1,4 @@
-"""Provide a compiled simulator for bots that search. docs/simulator.md is the guide.
-
-from arena import sim
-
-values = sim.evaluate(view, self.rules, playouts=50_000)
-return min(values, key=values.get)
-"""
+"""Provide a compiled simulator for bots that search. docs/simulator.md is the guide."""
 
 from typing import TYPE_CHECKING
 
