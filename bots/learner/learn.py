@@ -21,6 +21,8 @@ HIDDEN = 64
 SHUFFLES, TRIES = 16, 4
 RATE = 0.02
 OPPONENTS = [sim.expert_policy, sim.expert_policy, sim.ducking_policy]
+RULES = {"moon": "off"}
+"""The network has no feature for a moon, so moons would only add noise."""
 
 
 def play(
@@ -56,7 +58,9 @@ def play(
 
 def train(deals: int, seed: int) -> dict[str, Array]:
     rng = np.random.default_rng(seed)
-    envs = gymnasium.make_vec("arena.env:Hearts-v0", SHUFFLES * TRIES, opponents=OPPONENTS)
+    envs = gymnasium.make_vec(
+        "arena.env:Hearts-v0", SHUFFLES * TRIES, opponents=OPPONENTS, rules=RULES
+    )
     width = features(envs.reset()[0], np.array([0]), np.array([0])).shape[1]
     weights = {"hidden": rng.normal(0, 0.3, (width, HIDDEN)), "out": rng.normal(0, 0.01, HIDDEN)}
     mean = {name: np.zeros_like(each) for name, each in weights.items()}
@@ -80,7 +84,7 @@ def train(deals: int, seed: int) -> dict[str, Array]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Trains the bot in this folder.")
-    parser.add_argument("--deals", type=int, default=60_000, help="default: %(default)s")
+    parser.add_argument("--deals", type=int, default=200_000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     arguments = parser.parse_args()
     if arguments.deals < 1 or arguments.seed < 0:
