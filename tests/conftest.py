@@ -17,7 +17,8 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # Collect garbage as seldom as the `arena` command does.
 gc.set_threshold(100_000)
 # Keep builds and compiled code apart from the user's, but share them between tests.
-os.environ["XDG_CACHE_HOME"] = str(Path(__file__).parents[1] / ".pytest_cache" / "user")
+if os.access(_ROOT := Path(__file__).parents[1], os.W_OK):
+    os.environ["XDG_CACHE_HOME"] = str(_ROOT / ".pytest_cache" / "user")
 # No test may reach a real package index.
 os.environ["UV_DEFAULT_INDEX"] = Path(__file__).with_name("no-index").as_uri()
 for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS"):

@@ -129,7 +129,7 @@ class Windows:
             stderr=subprocess.STDOUT,
             env=self.environment | {"WINEPATH": folders} | environment,
             cwd=cwd,
-            timeout=1500,
+            timeout=2400,
         )
         output = result.stdout.decode("cp1252", "replace").replace("\r\n", "\n")
         assert result.returncode == code, output

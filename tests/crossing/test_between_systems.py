@@ -16,7 +16,7 @@ seed: both
 bots: [owl, {name: con, path: random}, moon, {path: expert, options: {playouts: 40}}]
 games_per_bot: 12
 rules: {target: 30}
-limits: {move_ms: 10000}
+limits: {move_ms: 10000, startup_ms: 60000}
 """
 
 

@@ -23,8 +23,9 @@ TOOLCHAINS = {
 @pytest.mark.parametrize("folder", ["unit", "portable", "windows"])
 def test_the_tests_for_all_systems_and_for_windows_pass_there(folder, windows):
     args = "-m", "pytest", "-q", "-p", "no:cacheprovider", f"tests/{folder}"
-    # The search for positions makes no system call, so its quick version is enough here.
-    selection = "-k", "not (test_positions and slow)"
+    # The search for positions and expert's training make no system call, so their quick tests
+    # are enough here.
+    selection = "-k", "not ((test_positions or test_expert) and slow)"
     output = windows.run(windows.python, *args, *selection, cwd=ROOT, CI="true")
     print(output.strip().rpartition("\n")[2])
     assert " passed" in output

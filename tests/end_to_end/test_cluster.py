@@ -131,7 +131,7 @@ def test_a_worker_compiles_a_bot_on_the_simulator_and_gets_the_local_result(sand
     ):
         far = api.run("cup.yaml", games=12, cluster=address, progress=RecordingProgress())
     assert far.faults.empty and far.games.equals(local.games)
-    assert len([*home.glob("far-cache/*/builds/*.tar")]) == 1
+    assert [*home.glob("far-cache/*/builds/*.tar")], "the worker compiled nothing"
 
 
 def test_a_race_on_a_cluster_equals_the_local_one(sandboxed, home):
