@@ -66,6 +66,8 @@ class CompileError(Exception):
     @classmethod
     def from_numba(cls, report: str, code: CodeType) -> "CompileError":
         """Shorten Numba's report to its cause, and the first of the user's lines that it names."""
+        # Numba colours its report wherever colorama is installed, as it is on Windows.
+        report = re.sub(r"\x1b\[[\d;]*m", "", report)
         lines = (line for line in report.splitlines() if line and not line.startswith("Failed in"))
         known = (m.expand(text) for key, text in _REASONS.items() if (m := re.search(key, report)))
         reason = next(known, None) or f"Numba can't compile this. {next(lines, '')[:300]}"
