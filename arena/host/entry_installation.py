@@ -23,7 +23,7 @@ from arena.store.run_folder import BOTS
 
 _InstallResult = tuple[Pins, list[str], bool]
 """The installed versions, the unmet requirements, and whether this machine is at fault."""
-_NUMBA = "numba>=0.63"
+_NUMBA = "numba>=0.68"
 _PIP_FLAGS = r"( (-q|--quiet|--user|-U|--upgrade|--no-cache-dir|(-t|--target|--retries) \S+))*"
 _PIP_INSTALL = re.compile(rf"(\w+ -m )?pip3? install{_PIP_FLAGS} -r requirements\.txt{_PIP_FLAGS}")
 

@@ -41,6 +41,8 @@ def pack(layers: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
 
     A layer has a row for each input and a last row of biases, as integers in 256ths.
     """
+    # Sorted, since Numba warns about a record whose first fields are all those of another.
+    layers = dict(sorted(layers.items()))
     # Start each on a cache line, or most loads would need two.
     sizes = [-(-4 * layer.size // _CACHE_LINE) * _CACHE_LINE for layer in layers.values()]
     formats = [(np.float32, layer.shape) for layer in layers.values()]
