@@ -26,7 +26,7 @@ def prepare() -> None:
 
 def _load_named_policies() -> None:
     """Get `evaluate` ready for each policy that the bot's files name, however rarely it is used."""
-    files = Path(os.environ[COMPILED_VARIABLE]).parent.rglob("*.py")
+    files = Path(os.environ[COMPILED_VARIABLE]).parent.rglob("*.[pP][yY]")
     text = "".join(path.read_text(errors="replace") for path in files if path.is_file())
     words = {*re.findall(r"\w+", text)}
     if "expert_policy" in words:

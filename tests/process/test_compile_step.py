@@ -43,7 +43,7 @@ def empty_cache(home, monkeypatch):
 
 
 def test_no_move_compiles_even_for_a_policy_that_the_build_never_used(sandboxed, home):
-    record, log = play_alone(write("owl.py", sample_bots.SIMULATING), sandboxed, TWO_DEALS)
+    record, log = play_alone(write("OWL.PY", sample_bots.SIMULATING), sandboxed, TWO_DEALS)
     assert (record.faults, log) == ((), "")
 
 
