@@ -89,6 +89,7 @@ class Runtime:
         return Program(str(folder), tuple(words), environment)
 
     def compiled_variable(self, folder: Path) -> dict[str, str]:
+        """Return the environment variable that tells `arena.sim` where a bot's compiled code is."""
         return {COMPILED_VARIABLE: os.path.join(self.sandbox.path_inside(str(folder)), COMPILED)}
 
     def build_program(self, folder: Path, words: Sequence[str], limits: Limits) -> Program:
@@ -208,7 +209,7 @@ def _copy_sdk(folder: Path) -> Path:
         target = folder / "arena" / source.relative_to(package)
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
-        # Few bots import the simulator, so it is not worth every command's time.
+        # Few bots import the simulator, so its bytecode is not worth every command's time.
         if source.parent.name != "sim":
             py_compile.compile(str(target))
     (folder / PACKAGES).mkdir()

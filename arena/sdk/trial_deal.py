@@ -42,10 +42,7 @@ def main(command: list[str]) -> None:
             _play(json.loads((folder / HELLO).read_bytes()), bot.stdin, bot.stdout)
             with suppress(subprocess.TimeoutExpired):
                 bot.communicate(timeout=_EXIT_TIMEOUT_S)
-            used = [path.stem for path in folder.glob(f"*{USED}")]
-            for path in [*folder.glob("*.nb?")]:
-                if not any(name in path.name for name in used):
-                    path.unlink()
+            _delete_unused_code(folder)
             # Under Landlock, `touch` would take a new file for one that exists.
             (folder / FINISHED).write_bytes(b"")
         finally:
@@ -55,7 +52,17 @@ def main(command: list[str]) -> None:
                 sys.exit(message.strip())
 
 
+def _delete_unused_code(folder: Path) -> None:
+    """Delete what only an earlier trial deal needed, such as code for other options."""
+    used = [path.stem for path in folder.glob(f"*{USED}")]
+    for path in [*folder.glob("*.nb?")]:
+        if not any(name in path.name for name in used):
+            path.unlink()
+
+
 def _play(hello: dict[str, Any], requests: IO[bytes], replies: IO[bytes]) -> None:
+    """Play a fixed deal with the bot in seat 0, with a pass if the rules have one."""
+
     def send(message: dict[str, Any]) -> None:
         requests.write(json.dumps(message).encode() + b"\n")
         requests.flush()
@@ -66,7 +73,8 @@ def _play(hello: dict[str, Any], requests: IO[bytes], replies: IO[bytes]) -> Non
         return json.loads(next((line for line in lines if line.startswith("{")), ""))
 
     rules, deck = Rules(**hello["rules"]), random.Random(0).sample(NAMES, 52)
-    hands, direction = [deck[seat::4] for seat in range(4)], max(rules.passing, key="hold".__ne__)
+    hands = [deck[seat::4] for seat in range(4)]
+    direction = next((each for each in rules.passing if each != "hold"), "hold")
     start = {"seat": 0, "deal": 1, "direction": direction, "totals": [0, 0, 0, 0]}
     position, limits = Position(PassView(start), hands, rules), hello["limits"]
     times = {"time_left_ms": limits.get("deal_ms"), "bank_left_ms": limits["bank_ms"]}

@@ -32,7 +32,7 @@ def enable(dispatcher: Any) -> None:
 
 
 class Locator:
-    """Numba's interface to the cache. A function's name has its content's hash, so is the key."""
+    """Tell Numba where to keep code. Its name includes its content's hash, so needs no stamp."""
 
     @classmethod
     def from_function(cls, function: FunctionType, file: str) -> "Locator":
