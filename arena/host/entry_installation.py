@@ -1,5 +1,6 @@
 """Turn entries into bot versions, with fixed files, hashes and package versions."""
 
+import os
 import re
 from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from arena.common.errors import InputError
 from arena.common.text import join_words, safe_name
 from arena.config import entry_loading
 from arena.entries import contents, python_imports, requirements, sources
@@ -74,7 +76,8 @@ def inspect_entry(
 ) -> BotVersion | SkippedEntry:
     """Read and hash an entry, and give it a folder name that is not yet `taken`.
 
-    Write nothing, unless the folder for `copies` is given.
+    Write nothing, unless the folder for `copies` is given. Raise InputError if the entry is gone,
+    as when its drive is disconnected: that is no fault of the bot, and must not be stored as one.
     """
     stem = entry.name if entry.version == 1 else f"{entry.name[:40]}.v{entry.version}"
     name, digest = safe_name(stem, taken), ""
@@ -96,6 +99,11 @@ def inspect_entry(
         if problem := name_problem(entry.name):
             raise BrokenEntry(problem)
     except BrokenEntry as error:
+        if not os.path.lexists(entry.source):
+            raise InputError(
+                f"{entry.source} was moved or deleted before arena could read it. Put it back if "
+                "it should play, then run the same command again."
+            ) from None
         digest = digest or sources.digest(entry.source, private)
         reason = entry.problem or error.message
         return SkippedEntry(

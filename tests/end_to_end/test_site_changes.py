@@ -9,6 +9,7 @@ import pytest
 from helpers import cli, rows, wait_for, write
 from sites import QUICK, Guest, Site, good_bot
 
+from arena.competition import entry_folder
 from arena.store.run_database import RunStore
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("home", "sandboxed")]
@@ -139,8 +140,11 @@ def test_withdrawn_entrants_come_back_with_their_games_even_if_all_were_withdraw
         before, games = grades(organiser), games_of(site)
 
         def act(what, numbers):
-            for number in numbers:
-                assert organiser.post(f"/organiser/entrants/{number}/{what}", sure=1).status == 303
+            # The lock keeps the ladder from playing the line-up that is there between two requests.
+            with entry_folder.locked(site.folder):
+                for number in numbers:
+                    path = f"/organiser/entrants/{number}/{what}"
+                    assert organiser.post(path, sure=1).status == 303
 
         act("withdraw", [1, 2, 3, 4])
         wait_for(lambda: not site.standings() and not list(Path("cup/entries").glob("[!.]*")))

@@ -5,6 +5,7 @@ import sample_bots
 from helpers import write
 from sample_bots import FOLDER, PACKERS, SCRIPT, tarred, zipped
 
+from arena.common.errors import InputError
 from arena.config import lineup
 from arena.entries import contents
 from arena.host import entry_installation
@@ -92,3 +93,15 @@ def test_a_folder_and_its_zip_have_one_hash_which_ignores_clutter(tmp_path):
         == inspect_source(archive, None).hash
         != inspect_source(other, None).hash
     )
+
+
+@pytest.mark.parametrize("name", ["bot.py", "bot.zip", "bot"])
+@pytest.mark.parametrize("run", [None, "run"])
+def test_an_entry_that_is_moved_after_it_was_listed_is_not_called_broken(name, run, tmp_path):
+    write(tmp_path / "entries/bot.py", SCRIPT)
+    write(tmp_path / "entries/bot.zip", zipped(FOLDER))
+    write(tmp_path / "entries/bot/bot.py", SCRIPT)
+    entry = lineup.resolve_bot(tmp_path / "entries" / name)
+    (tmp_path / "entries").rename(tmp_path / "away")
+    with pytest.raises(InputError, match=f"{name} was moved or deleted.*Put it back"):
+        entry_installation.inspect_entry(entry, (), set(), run and tmp_path / run)
