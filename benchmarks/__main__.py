@@ -15,6 +15,7 @@ NAMES = (
     "reporting",
     "simulation",
     "seasons",
+    "verdicts",
     "racing",
     "points",
     "updates",

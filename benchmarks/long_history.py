@@ -32,5 +32,5 @@ def fill_last_stage(store: RunStore, game_for: Callable[[tuple[int, ...]], Store
     store.add(
         FinishedGame(n, b, 0, encode(replace(game_for(bots), id=n, block=b, bots=bots)), ())
         for block in schedule.blocks(store.plan, store.plan.stages[-1])
-        for n, b, bots in block
+        for n, b, bots, _ in block
     )

@@ -10,6 +10,7 @@ import numpy as np
 from arena import api
 from arena.hearts.cards import SUIT_MASKS
 from arena.stats.comparison import Criterion, PairedComparison
+from arena.stats.game_results import Conditions
 from arena.stats.outcomes import Floats, score_of
 from arena.store.games import StoredGame
 from arena.store.run_database import RunStore
@@ -30,14 +31,14 @@ def measure(scratch: Path, games_each: int = 4800) -> dict[str, dict[str, float]
     results = {}
     for name in RIVALS:
         new, old = played["heuristic"], played[name]
-        paired = PairedComparison(Criterion("score", 0), plan.rules)
+        paired = PairedComparison(Criterion("score", 0), Conditions.from_plan(plan))
         for start in range(0, len(new), 4):
             paired.add(new[start : start + 4] + old[start : start + 4])
         controls = _control_variates(new) - _control_variates(old)
         results[name] = ratios = {"passes that differ": _share_of_passes(new, old)}
         for metric in ("score", "points"):
             unpaired = _variance(new, metric) + _variance(old, metric)
-            gaps = paired.differences(metric)
+            gaps = paired.differences(metric).leads.reshape(-1, 4).mean(axis=1)
             ratios[metric] = unpaired / (4 * gaps.var())
             ratios[f"{metric} with control variates"] = unpaired / (
                 4 * _residuals(gaps, controls).var()

@@ -88,7 +88,7 @@ def coverage(
     leads, pairs = truth - truth[:, None], ~np.eye(len(truth), dtype=bool)
     rank = 1 + (leads < 0).sum(axis=1)
     scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
-    ids, block, bots = map(np.array, zip(*scheduled, strict=True))
+    ids, block, bots, _ = map(np.array, zip(*scheduled, strict=True))
     chosen = find_counted_games(plan, replace(Outcomes.from_games([]), id=ids, bots=bots))
     results: defaultdict[str, list[float]] = defaultdict(list)
     for _ in range(runs):

@@ -35,7 +35,7 @@ def measure(scratch: Path) -> None:
                 FinishedGame(
                     n, b, 0, encode(replace(rng.choice(real), id=n, block=b, bots=bots)), ()
                 )
-                for n, b, bots in itertools.chain.from_iterable(schedule.blocks(longer))
+                for n, b, bots, _ in itertools.chain.from_iterable(schedule.blocks(longer))
             )
         started = time.perf_counter()
         child = subprocess.Popen([*runs.ARENA, "report", str(folder)], stdout=subprocess.DEVNULL)

@@ -109,7 +109,7 @@ def _play_seasons(
     for _ in range(plans):
         plan, skills = build_plan(kind, rng)
         scheduled = itertools.chain.from_iterable(schedule.blocks(plan))
-        ids, blocks, bots = map(np.array, zip(*scheduled, strict=True))
+        ids, blocks, bots, _ = map(np.array, zip(*scheduled, strict=True))
         chosen = find_counted_games(plan, replace(empty, id=ids, bots=bots))
         counted = replace(empty, block=blocks[chosen], bots=bots[chosen])
         for _ in range(repeats):

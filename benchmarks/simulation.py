@@ -4,8 +4,7 @@ A bot's result in a game is its skill, plus the luck of its seat's cards in that
 """
 
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,14 +13,11 @@ import numpy as np
 from arena.common.limits import Limits
 from arena.hearts.rules import Rules
 from arena.scheduling import FORMATS, schedule, stages
-from arena.stats import sequential
-from arena.stats.comparison import DEFAULT_MARGINS, metric_scale
 from arena.stats.outcomes import Floats, Integers, Outcomes, score_of, wins_of
 from arena.stats.strength import estimate_score_and_wins
 from arena.store.plan import BotVersion, Plan
 
 CARD_LUCK = 0.6
-Draw = Callable[[np.random.Generator, int], Floats]
 
 
 def draw_places(skill: Floats, luck: Floats, rng: np.random.Generator) -> Floats:
@@ -86,40 +82,8 @@ def coverage(
     }
 
 
-def differences(share: float, lead: float) -> Draw:
-    """Draw blocks whose games each differ with probability `share`, with a mean lead of `lead`."""
-    steps = np.array([2.0, 4.0, 6.0])
-    odds = np.array([0.55, 0.3, 0.15])
-
-    def draw(rng: np.random.Generator, blocks: int) -> Floats:
-        size = rng.choice(steps, (blocks, 4), p=odds) * (rng.random((blocks, 4)) < share)
-        gains = rng.random((blocks, 4)) < 0.5 + lead / share / (steps @ odds) / 2
-        means: Floats = np.where(gains, size, -size).mean(axis=1)
-        return means
-
-    return draw
-
-
-def rare_disasters(lead: float) -> Draw:
-    """Draw blocks of bots that are the same but for rare blocks, which one loses outright."""
-    return lambda rng, blocks: np.sign(lead) * 6.0 * (rng.random(blocks) < abs(lead) / 6)
-
-
-def verdicts(draw: Draw, runs: int, blocks: int = 2400) -> tuple[dict[str, float], float]:
-    """Return the share of each verdict at the default margin and length, and the median games."""
-    rng, scale = np.random.default_rng(0), metric_scale("score", Rules())
-    ends = [
-        sequential.decide(draw(rng, blocks), scale, DEFAULT_MARGINS["score"]) for _ in range(runs)
-    ]
-    results = Counter(verdict for verdict, _ in ends)
-    names = ("better", "worse", "equivalent", "undecided")
-    return {name: results[name] / runs for name in names}, 8 * float(
-        np.median([n for _, n in ends])
-    )
-
-
 def measure(scratch: Path) -> None:
-    runs, margin = 2000, DEFAULT_MARGINS["score"]
+    runs = 2000
     for format, entrants, blocks in itertools.product(
         ("round_robin", "gauntlet"), (4, 20), (6, 12, 30, 60, 240)
     ):
@@ -131,15 +95,3 @@ def measure(scratch: Path) -> None:
         shares = coverage(entrants, blocks, runs, spread=5)
         figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
         print(f"round_robin, {entrants} bots far apart, {blocks} blocks: {figures}", flush=True)
-    for name, draw in {
-        "equal, 60% of games differ": differences(0.6, 0),
-        "equal, 10% of games differ": differences(0.1, 0),
-        "equal, 1% of games differ": differences(0.01, 0),
-        "better by the margin, 60% differ": differences(0.6, margin),
-        "better by the margin, 5% differ": differences(0.05, margin),
-        "worse by the margin, in rare blocks": rare_disasters(-margin),
-        "better by 0.5": differences(0.6, 0.5),
-    }.items():
-        shares, games = verdicts(draw, runs)
-        figures = ", ".join(f"{key} {share:.1%}" for key, share in shares.items())
-        print(f"{name}: {figures}; median {games:,.0f} games", flush=True)

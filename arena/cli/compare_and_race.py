@@ -18,9 +18,9 @@ from arena.common.text import count
 if TYPE_CHECKING:
     from arena.api import Comparison, Race, Run
 
-_Result = TypeVar("_Result", bound="Run")
+_Result = TypeVar("_Result", "Comparison", "Race")
 _PASSING_VERDICTS = {"better": ("better",), "not-worse": ("better", "equivalent")}
-# `_run` reads these, `expect` and `as_json` from `context.params`. List a new shared option here.
+# `_run` passes these on from `context.params`. List a new option of both API functions here.
 _SHARED_OPTIONS = (
     "field metric margin max_games seed out workers config resume trust cluster".split()
 )
@@ -46,6 +46,7 @@ def compare(
     resume: options.Resume = False,
     trust: options.Trust = False,
     cluster: options.Cluster = None,
+    all_metrics: options.AllMetrics = False,
     as_json: options.Json = False,
 ) -> None:
     """Find out whether NEW is better than OLD."""
@@ -77,7 +78,7 @@ def _comparison_json(result: "Comparison") -> dict[str, Any]:
         swing["new_replay"] = shell.replay_command(result.folder, swing["new_game"], swing["deal"])
         swing["old_replay"] = shell.replay_command(result.folder, swing["old_game"], swing["deal"])
     keys = "verdict difference low high games metric margin new old "
-    keys += "metrics forfeits swings seed folder"
+    keys += "metrics forfeits swings seed folder games_needed"
     return _select_fields(result, keys, forfeits=forfeits, swings=swings)
 
 
@@ -114,6 +115,7 @@ def race(
     resume: options.Resume = False,
     trust: options.Trust = False,
     cluster: options.Cluster = None,
+    all_metrics: options.AllMetrics = False,
     as_json: options.Json = False,
 ) -> None:
     """Find the best of many bots, or of many settings of one."""
@@ -173,7 +175,7 @@ def _run(
             display.warn(caution)
         echo_json(to_json(result))
     else:
-        show_results(result)
+        show_results(result, result.overview(params["all_metrics"]))
     if resume_hint:
         exit_with(130, resume_hint)
     if (expect := params["expect"]) and (reasons := check_expectation(result, expect)):

@@ -49,7 +49,7 @@ def grades(
             cluster=cluster,
             progress=display,
         )
-    show_overview(result.run)
+    show_overview(result.run.overview())
     echo(f"Feedback for each student: {result.run.folder / FOLDER}")
     echo(f"Report: {result.run.folder / 'report.html'}")
     for path, description in result.files.items():

@@ -110,6 +110,7 @@ NewFolder = Annotated[
 ]
 Resume = Annotated[bool, flag("--resume", "Go on with the run in --out.")]
 Trust = Annotated[bool, flag("--trust", "Go on with no sandbox where a config requires one.")]
+AllMetrics = Annotated[bool, flag("--all-metrics", "Also show the metrics that do not decide.")]
 Json = Annotated[bool, flag("--json", "Print one JSON object.")]
 Competition = Annotated[Path, typer.Argument(metavar="DIR", help="The competition's folder.")]
 AddDoubtful = Annotated[

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 from collections import Counter
+from collections.abc import Iterable
 
 from arena.cli import live_table
 from arena.cli.terminal import Display, echo, echo_paragraph, echo_table
@@ -21,16 +22,16 @@ from arena.store.text_limits import FORFEIT_LOGS
 _MAX_FORFEITERS = 10
 
 
-def show_overview(run: Run) -> None:
-    for part in run.overview():
+def show_overview(parts: Iterable[str | Table]) -> None:
+    for part in parts:
         if isinstance(part, Table):
             _show_table(part)
         else:
             echo(part)
 
 
-def show_results(run: Run) -> None:
-    show_overview(run)
+def show_results(run: Run, overview: Iterable[str | Table] | None = None) -> None:
+    show_overview(overview or run.overview())
     _show_faults(run)
     for name, reason in run.skipped.items():
         echo(f"Left out: {name}: {_shorten(reason)}")

@@ -22,6 +22,17 @@ class DealRecord(NamedTuple):
     points: tuple[int, ...]
     moon: int | None
 
+    def first_differences(self, other: "DealRecord") -> list[tuple[int, int]]:
+        """Return the seat and move at which two plays of one shuffle first differ, if they do.
+
+        Passes are simultaneous, so there may be several.
+        """
+        passes = [(seat, PASSING) for seat in range(4) if self.passes[seat] != other.passes[seat]]
+        if passes or self.plays == other.plays:
+            return passes
+        move = next(move for move in range(52) if self.plays[move] != other.plays[move])
+        return [(([self.leader, *self.winners][move // 4] + move) % 4, move)]
+
 
 class Fault(NamedTuple):
     """A Forfeit, with the seat, deal and move at which it happened."""

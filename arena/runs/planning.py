@@ -47,6 +47,7 @@ def build_plan(request: RunRequest, line_up: LineUp, admit: Admission) -> Plan:
         bots=tuple(bots),
         stages=(),
         rank_by=config.rank_by,
+        shuffles_by_seat=request.kind.stops_early,
         skipped=tuple(sorted(broken, key=_name)),
         passed_over=line_up.passed_over,
         sources=tuple(sorted(source_paths(request))),

@@ -102,13 +102,14 @@ def metrics_table(estimate: Callable[[str], Estimate | None]) -> pd.DataFrame:
     return pd.DataFrame(list(rows.values()), index=index, columns=columns, dtype=float)
 
 
-def format_metrics(metrics: pd.DataFrame, deciding: str, heading: str) -> Table:
-    """Format a `metrics_table` for the terminal."""
+def format_metrics(metrics: pd.DataFrame, deciding: str, heading: str, every: bool) -> Table:
+    """Format the deciding row of a `metrics_table` for the terminal, or `every` row."""
+    metrics = metrics if every else metrics.loc[[deciding]]
     lines = [["metric", heading, "95% interval", "standard error"]]
     for metric, row in zip(metrics.index, metrics.to_dict("records"), strict=True):
         lines.append(
             [
-                METRIC_LABELS[metric] + (" (decides)" if metric == deciding else ""),
+                METRIC_LABELS[metric] + (" (decides)" if every and metric == deciding else ""),
                 figure(row["difference"], metric, signed=True),
                 span(row["low"], row["high"], metric, signed=True),
                 figure(row["standard_error"], metric, signed=True).lstrip("+"),

@@ -81,7 +81,7 @@ def _find_game_problems(store: RunStore, progress: Progress) -> Iterator[str]:
     scheduled = itertools.chain.from_iterable(schedule.blocks(store.plan))
     for checked, game in enumerate(store.games(), start=1):
         expected = next((each for each in scheduled if each.id >= game.id), None)
-        if expected != (game.id, game.block, game.bots):
+        if expected is None or expected[:3] != (game.id, game.block, game.bots):
             yield f"Game {game.id}: its seating or block is not the schedule's."
         elif problem := _find_replay_problem(store.plan, game):
             yield f"Game {game.id}: {problem}."
@@ -91,7 +91,8 @@ def _find_game_problems(store: RunStore, progress: Progress) -> Iterator[str]:
 def _find_replay_problem(plan: Plan, game: StoredGame) -> str | None:
     """Replay a game's moves under the rules, and return the first problem, if there is one."""
     record = game.record
-    hands_for = partial(shuffle.hands, plan.stage_of(game.block).seed, game.block)
+    shuffles = plan.shuffles_of(game.id, game.block)
+    hands_for = partial(shuffle.hands, plan.stage_of(game.block).seed, shuffles)
     for number, deal in enumerate(record.deals, start=1):
         if deal.hands != hands_for(number):
             return f"deal {number} is not the shuffle that the seed gives"

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from arena.common.errors import InputError, later_release_error
 from arena.scheduling import FORMATS
@@ -81,7 +81,10 @@ def blocks(plan: Plan, stage: Stage | None = None, since: int = 0) -> Iterator[l
             if first > since:
                 numbers = range(start, each.blocks.stop)
                 for block, games in zip(numbers, format.seat(group, plan.field), strict=False):
-                    yield [ScheduledGame(next(ids), block, bots) for bots in games]
+                    yield [
+                        ScheduledGame(game, block, bots, plan.shuffles_of(game, block))
+                        for bots, game in zip(games, ids, strict=False)
+                    ]
 
 
 def mark_done(plan: Plan, stored: bytearray) -> bytearray:
@@ -119,12 +122,24 @@ def jobs_by_stage(plan: Plan, stored: bytearray) -> list[Iterator[Job]]:
     done = mark_done(plan, stored)
 
     def unplayed(source: Iterator[list[ScheduledGame]]) -> Iterator[Job]:
-        while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
-            for games in zip(*batch, strict=True):
-                if job := [game for game in games if not done[game.id]]:
-                    yield job
+        for games in _split_into_jobs(plan, source):
+            if job := [game for game in games if not done[game.id]]:
+                yield job
 
     return [
         unplayed(blocks(plan, stage, done.find(0, stage.games.start)))
         for stage in unfinished_stages(plan, stored)
     ]
+
+
+def _split_into_jobs(
+    plan: Plan, source: Iterator[list[ScheduledGame]]
+) -> Iterator[Sequence[ScheduledGame]]:
+    if plan.shuffles_by_seat:
+        # A job is one table, so that blocks finish in order and a verdict wastes few games.
+        for block in source:
+            for start in range(0, len(block), GAMES_PER_TABLE):
+                yield block[start : start + GAMES_PER_TABLE]
+    else:
+        while batch := list(itertools.islice(source, format_of(plan).blocks_per_job)):
+            yield from zip(*batch, strict=True)

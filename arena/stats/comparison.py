@@ -1,27 +1,39 @@
 """Compare a gauntlet's first entrant (NEW) with its second (OLD), paired by seat and shuffle."""
 
-import heapq
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from arena.hearts.rules import ALL_POINTS, Rules
 from arena.stats import sequential
 from arena.stats.aggregates import aggregate_in_batches
 from arena.stats.analysis import Analysis
-from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
-from arena.stats.sequential import Estimate, Scale
+from arena.stats.example_deals import ExampleDeals
+from arena.stats.game_results import Conditions, GameResults, largest_difference, result_row
+from arena.stats.outcomes import Floats, charged_points
+from arena.stats.sequential import Bets, Differences, Estimate, SequentialTest
 from arena.store.games import StoredGame
-from arena.store.plan import Plan, StoredStruct
+from arena.store.plan import GAMES_PER_TABLE, Plan, StoredStruct
 
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
-GAMES_PER_BLOCK = 8
-_SWINGS_KEPT = 5
+GAMES_PER_BLOCK = 2 * GAMES_PER_TABLE
+
+PLACE_BETS = Bets(
+    stakes=(0.9, 0.6, 0.4, 0.27, 0.18, 0.12, 0.07),
+    funds=(0.25, 0.14, 0.17, 0.19, 0.15, 0.07, 0.03),
+)
+# On points a game can lose more than a strategy has, which makes its bet better than fair. The
+# funds and errors are lower to make up for that. `python -m benchmarks verdicts` checks them.
+_POINTS_BETS = Bets(
+    stakes=(1.2, 0.6, 0.3, 0.15), funds=(0.7, 0.1, 0.08, 0.03), errors_at_margin=(0.027, 0.005)
+)
+BETS = {"score": PLACE_BETS, "win_rate": PLACE_BETS, "points": _POINTS_BETS}
+# Advise `points` if a new comparison on it would be this many times quicker than going on.
+_MUCH_QUICKER = 2
+_MIN_BLOCKS_FOR_ADVICE = 12
 
 
 class Criterion(StoredStruct, frozen=True):
@@ -31,76 +43,79 @@ class Criterion(StoredStruct, frozen=True):
     margin: float
 
 
-class Swing(NamedTuple):
-    """One deal that both bots played to its end, with no forfeit in it or before it."""
-
-    deal: int
-    seat: int
-    new_game: int
-    old_game: int
-    new_points: int
-    old_points: int
+def pair_rows(new: StoredGame, old: StoredGame, seat: int) -> list[tuple[float, ...]]:
+    """Return NEW's and OLD's `result_row`. Points count only in the deals that both reached."""
+    deals = min(len(new.record.deals), len(old.record.deals))
+    records = new.record, old.record
+    return [result_row(each, seat, charged_points(each, seat)[:deals]) for each in records]
 
 
-def metric_scale(metric: str, rules: Rules) -> Scale:
-    """Return the range and the prior of a block's difference on a metric."""
-    spread = ALL_POINTS * (2 if rules.moon == "subtract" else 1)
-    spread += abs(rules.jack_of_diamonds) + abs(rules.no_tricks)
-    return {"score": Scale(6, 10), "win_rate": Scale(1, 0.4), "points": Scale(spread, 8)}[metric]
+def to_differences(results: GameResults, rows: Floats) -> Differences:
+    """Convert `pair_rows` to NEW's lead in each pair of games."""
+    figures, losses = results.add(rows)
+    return Differences(figures[:, 0] - figures[:, 1], losses[:, 1], losses[:, 0])
 
 
 class PairedComparison:
-    """The two bots' differences, block by block. Positive always means that NEW is better."""
+    """The two bots' results, block by block. Positive always means that NEW is better."""
 
-    def __init__(self, criterion: Criterion, rules: Rules) -> None:
+    blocks_per_look = 1
+
+    def __init__(self, criterion: Criterion, conditions: Conditions) -> None:
         self.criterion = criterion
-        self._rules = rules
-        self._differences: dict[str, list[float]] = {metric: [] for metric in METRICS}
-        self.swings: list[Swing] = []
+        self._conditions = conditions
+        self._blocks: list[Floats] = []
+        self._results = GameResults(criterion.metric, conditions, 2)
+        self._test = SequentialTest(BETS[criterion.metric], criterion.margin)
 
     @property
     def blocks(self) -> int:
-        return len(self._differences["score"])
+        return len(self._blocks)
 
     def add(self, block: Sequence[StoredGame]) -> None:
-        """Add a whole block if it is the next in the schedule.
+        """Add the schedule's next block, which must be whole."""
+        pairs = enumerate(zip(block[:GAMES_PER_TABLE], block[GAMES_PER_TABLE:], strict=True))
+        self.add_rows(np.array([pair_rows(new, old, seat) for seat, (new, old) in pairs]))
 
-        Blocks after a gap are refused, since quick games finish first and are not typical.
-        """
-        if block[0].block != self.blocks + 1:
-            return
-        places = np.array([game.record.places for game in block])
-        for metric, values in (("score", score_of(places)), ("win_rate", wins_of(places))):
-            self._differences[metric].append(float(values[:4].trace() - values[4:].trace()) / 4)
-        # Compare points only on the deals that both games reached.
-        saved, differing = [], []
-        for seat, (new, old) in enumerate(zip(block[:4], block[4:], strict=True)):
-            faults = [f for f in (*new.record.faults, *old.record.faults) if f.seat == seat]
-            points = charged_points(new.record, seat), charged_points(old.record, seat)
-            for deal, (new_points, old_points) in enumerate(zip(*points, strict=False), start=1):
-                saved.append(old_points - new_points)
-                if new_points != old_points and all(fault.deal > deal for fault in faults):
-                    differing.append(Swing(deal, seat, new.id, old.id, new_points, old_points))
-        self._differences["points"].append(sum(saved) / len(saved))
-        self.swings = heapq.nlargest(
-            _SWINGS_KEPT, self.swings + differing, key=lambda s: abs(s.old_points - s.new_points)
-        )
-
-    def differences(self, metric: str) -> Floats:
-        return np.array(self._differences[metric])
+    def add_rows(self, rows: Floats) -> None:
+        """Add the `pair_rows` of any number of whole blocks."""
+        self._blocks.extend(rows.reshape(-1, GAMES_PER_TABLE, *rows.shape[1:]))
+        self._test.add(to_differences(self._results, rows))
 
     def decision(self) -> tuple[str, int]:
         """Return the verdict, and the number of blocks that it rests on."""
-        metric, margin = self.criterion.metric, self.criterion.margin
-        return sequential.decide(
-            self.differences(metric), metric_scale(metric, self._rules), margin
-        )
+        return self._test.verdict, self._test.blocks
 
     def estimate(self, metric: str, blocks: int | None = None) -> Estimate:
         """Estimate the difference from this many blocks, by default those of the verdict."""
-        differences = self.differences(metric)[: self.decision()[1] if blocks is None else blocks]
-        margin = self.criterion.margin if metric == self.criterion.metric else 0
-        return sequential.estimate(differences, metric_scale(metric, self._rules), margin)
+        differences = self.differences(metric, self.decision()[1] if blocks is None else blocks)
+        bound = largest_difference(metric, self._conditions.rules)
+        return sequential.estimate(differences, BETS[metric], self._margin_of(metric), bound)
+
+    def games_needed(self) -> float | None:
+        """Predict the further games to a verdict: infinity if none is in sight, None if unknown."""
+        if self.decision()[0] != "undecided" or not self.blocks:
+            return None
+        return 2 * self._test.forecast(self.differences(self.criterion.metric))
+
+    def games_on_points(self) -> float | None:
+        """Predict the games of a new comparison on `points`, if that would be much quicker."""
+        needed = self.games_needed()
+        if not needed or self.criterion.metric == "points" or self.blocks < _MIN_BLOCKS_FOR_ADVICE:
+            return None
+        other = PairedComparison(Criterion("points", DEFAULT_MARGINS["points"]), self._conditions)
+        other.add_rows(self._rows())
+        games = GAMES_PER_BLOCK * other.decision()[1] + (other.games_needed() or 0)
+        return games if _MUCH_QUICKER * games < needed else None
+
+    def differences(self, metric: str, blocks: int | None = None) -> Differences:
+        return to_differences(GameResults(metric, self._conditions, 2), self._rows(blocks))
+
+    def _rows(self, blocks: int | None = None) -> Floats:
+        return np.array(self._blocks[:blocks]).reshape(-1, 2, 6)
+
+    def _margin_of(self, metric: str) -> float:
+        return self.criterion.margin if metric == self.criterion.metric else 0
 
 
 @dataclass(frozen=True)
@@ -108,6 +123,7 @@ class ComparisonAnalysis(Analysis):
     """A comparison's figures, with the sequential estimates that give its verdict."""
 
     paired: PairedComparison
+    examples: ExampleDeals
 
     @cached_property
     def standings(self) -> pd.DataFrame:
@@ -128,15 +144,24 @@ def rank_by_verdict(rows: pd.DataFrame, lead: float, significant: bool) -> pd.Da
     return rows.sort_values("rank", kind="stable")
 
 
-def analyse(plan: Plan, criterion: Criterion, games: Iterable[StoredGame]) -> ComparisonAnalysis:
-    """Compute a comparison's figures in one pass over its games, in the order of their ids."""
-    paired = PairedComparison(criterion, plan.rules)
+def analyse(
+    plan: Plan, paired: PairedComparison, games: Iterable[StoredGame]
+) -> ComparisonAnalysis:
+    """Compute a comparison's figures in one pass over its games, in the order of their ids.
+
+    Blocks after a gap do not count, since quick games finish first and are not typical.
+    """
+    examples = ExampleDeals()
 
     def tracked() -> Iterator[StoredGame]:
-        for _, group in itertools.groupby(games, key=lambda game: game.block):
-            if len(block := list(group)) == GAMES_PER_BLOCK:
+        for number, group in itertools.groupby(games, key=lambda game: game.block):
+            if len(block := list(group)) == GAMES_PER_BLOCK and number == paired.blocks + 1:
                 paired.add(block)
+                for seat in range(GAMES_PER_TABLE):
+                    examples.add(block[seat], block[GAMES_PER_TABLE + seat], seat)
             yield from block
 
     parts = list(aggregate_in_batches(plan, tracked()))
-    return ComparisonAnalysis.from_aggregates(plan, parts, paired.blocks, paired=paired)
+    return ComparisonAnalysis.from_aggregates(
+        plan, parts, paired.blocks, paired=paired, examples=examples
+    )

@@ -11,15 +11,12 @@ import pandas as pd
 
 from arena.stats.aggregates import aggregate_in_batches
 from arena.stats.analysis import Analysis
-from arena.stats.comparison import Criterion, metric_scale
-from arena.stats.outcomes import METRICS, Floats, charged_points, score_of, wins_of
-from arena.stats.race_elimination import Elimination, count_confirming_blocks, estimate_gain
-from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
+from arena.stats.game_results import result_row
+from arena.stats.outcomes import Floats, charged_points
+from arena.stats.race_elimination import Elimination, RaceRule
+from arena.stats.sequential import Estimate, standard_error
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan
-
-GAMES_PER_LOOK = GAMES_PER_TABLE * BLOCKS_PER_LOOK
-"""The games that one candidate plays between two looks (interim analyses)."""
 
 
 @dataclass(frozen=True)
@@ -66,18 +63,20 @@ class CandidateStanding(NamedTuple):
 class RaceTracker:
     """A race's progress. It takes games in any order, but analyses them in schedule order."""
 
-    def __init__(self, plan: Plan, criterion: Criterion, tried: tuple[str, ...]) -> None:
-        self.criterion = criterion
+    def __init__(self, plan: Plan, rule: RaceRule, tried: tuple[str, ...]) -> None:
+        self.criterion, self.blocks_per_look = rule.criterion, rule.blocks_per_look
         self.state = RaceState(tried)
         self.blocks = 0
         """The blocks analysed so far, of the race and then of the confirmation."""
         self.candidates = self.state.candidates(plan.entrants)
-        self._plan = plan
-        scale = metric_scale(self.criterion.metric, plan.rules)
-        self._elimination = Elimination(len(self.candidates), scale, self.criterion.margin)
-        self._waiting: defaultdict[tuple[int, int], dict[int, _Result]] = defaultdict(dict)
+        self._plan, self._rule = plan, rule
+        self._elimination = Elimination(rule)
+        self._waiting: defaultdict[tuple[int, int], dict[int, tuple[float, ...]]] = defaultdict(
+            dict
+        )
         """The results not yet analysed, by (blocks before their look, bot) and then by game id."""
-        self._gains: list[Floats] = []
+        self._confirming: list[Floats] = []
+        """The winner's and the first bot's results in each game of the confirmation."""
 
     @property
     def verdict(self) -> str:
@@ -91,11 +90,12 @@ class RaceTracker:
     def last_block(self) -> int | None:
         """The last block of the confirmation, once there is a verdict."""
         ended = self.state.ended
-        return ended + count_confirming_blocks(ended) * bool(self.state.winner) if ended else None
+        confirming = self._rule.count_confirming_blocks(ended) if self.state.winner else 0
+        return ended + confirming if ended else None
 
     @property
     def confirming_games(self) -> int:
-        return 2 * GAMES_PER_LOOK * len(self._gains)
+        return 2 * len(self._confirming)
 
     @property
     def games(self) -> int:
@@ -119,11 +119,14 @@ class RaceTracker:
     def add(self, game: StoredGame) -> bool:
         """Add a game, and return whether that has completed a look."""
         seat, bot = min(enumerate(game.bots), key=lambda each: each[1])
-        start, before = (game.block - 1) // BLOCKS_PER_LOOK * BLOCKS_PER_LOOK, self.blocks
-        if start >= before:
-            self._waiting[start, bot][game.id] = _result(game, seat)
+        step, before = self.blocks_per_look, self.blocks
+        if (start := (game.block - 1) // step * step) >= before:
+            # A comparison pairs points deal by deal. A race needs one figure for a candidate,
+            # whoever it is set against, or there might be no best one. So all its deals count.
+            points = charged_points(game.record, seat)
+            self._waiting[start, bot][game.id] = result_row(game.record, seat, points)
         while self.blocks != self.last_block and all(
-            len(self._waiting[self.blocks, each]) == GAMES_PER_LOOK for each in self.playing
+            len(self._waiting[self.blocks, each]) == GAMES_PER_TABLE * step for each in self.playing
         ):
             self._look()
         return self.blocks > before
@@ -133,10 +136,9 @@ class RaceTracker:
 
         Return None until the confirmation ends, since the interval is valid only at that length.
         """
-        if not self._gains or self.blocks != self.last_block:
+        if not self._confirming or self.blocks != self.last_block:
             return None
-        differences = np.concatenate(self._gains)[:, METRICS.index(metric)]
-        return estimate_gain(differences, metric_scale(metric, self._plan.rules))
+        return self._rule.estimate_gain(metric, np.array(self._confirming))
 
     def standings(self) -> list[CandidateStanding]:
         """List the leader, the remaining candidates, and the others from the last to drop out."""
@@ -150,7 +152,7 @@ class RaceTracker:
             gap = error = math.nan
             if blocks := len(differences := self._differences(number)):
                 gap = round(float(differences.mean()), 9)
-                error = float(differences.std()) / math.sqrt(blocks - 1)
+                error = (standard_error(differences) or 0.0) if blocks > 1 else math.nan
             rows.append(CandidateStanding(bot, status, GAMES_PER_TABLE * blocks, gap, error))
         rows.sort(key=lambda r: (r.bot != self.leader, -r.games, r.status == "dropped", -r.gap))
         return rows
@@ -166,12 +168,13 @@ class RaceTracker:
 
     def _look(self) -> None:
         pending = {bot: self._waiting.pop((self.blocks, bot), {}) for bot in self._plan.active}
-        results = np.stack([_by_block(pending[bot]) for bot in self.playing])
-        self.blocks += BLOCKS_PER_LOOK
+        by_bot = [[row for _, row in sorted(pending[bot].items())] for bot in self.playing]
+        rows = np.array(by_bot).swapaxes(0, 1)
+        self.blocks += self.blocks_per_look
         if self.state.ended:
-            self._gains.append(results[1] - results[0])
+            self._confirming.extend(rows[:, ::-1])
             return
-        self._elimination.look(results[:, :, METRICS.index(self.criterion.metric)].T)
+        self._elimination.look(rows)
         dropped = {self.candidates[each]: last for each, last in self._elimination.dropped.items()}
         self.state = replace(self.state, dropped=dropped)
         if self.verdict != "undecided":
@@ -199,24 +202,3 @@ def analyse(plan: Plan, tracker: RaceTracker, games: Iterable[StoredGame]) -> Ra
 
     parts = list(aggregate_in_batches(plan, tracked()))
     return RaceAnalysis.from_aggregates(plan, parts, tracker.blocks, tracker=tracker)
-
-
-_Result = tuple[float, ...]
-"""A game's finishing places from the candidate's seat on, then its points and the deals."""
-
-
-def _result(game: StoredGame, seat: int) -> _Result:
-    places, points = game.record.places, charged_points(game.record, seat)
-    return *places[seat:], *places[:seat], sum(points), len(points)
-
-
-def _by_block(games: dict[int, _Result]) -> Floats:
-    """Return a row for each block and a column for each of METRICS, with greater always better.
-
-    A comparison pairs points deal by deal. A race needs one figure for a candidate, whoever it is
-    set against, or there might be no best one. So all its deals count.
-    """
-    table = np.array([games[each] for each in sorted(games)]).reshape(BLOCKS_PER_LOOK, 4, -1)
-    places, (points, deals) = table[:, :, :4], table[:, :, 4:].sum(axis=1).T
-    own = [each(places)[:, :, 0].mean(axis=1) for each in (score_of, wins_of)]
-    return np.column_stack([*own, -points / deals])

@@ -1,33 +1,67 @@
-"""Compute intervals that stay valid however often one looks. docs/statistics.md has the formulas.
+"""Test a mean difference after every block, with an interval that is valid at all looks together.
 
-Two tests use the same data, one difference per block. A normal mixture finds a winner quickly, but
-learns the variance from the data, so it can't rule out rare, large differences. A betting test
-relies on the metric's range alone, so a verdict of equivalence must pass that test too.
+It is a betting test. To rule out that the mean is m or less, it starts with a wealth of 1, and bets
+a part of that on each game's difference being above m. If the mean is m, the bet is fair, so the
+wealth reaches 1 / p with a probability of at most p (Ville's inequality). The interval holds the
+means that are not ruled out from either side, and the verdict is read from the interval.
+docs/statistics.md has the formulas.
 """
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
-from arena.stats.outcomes import Floats
+from arena.stats.outcomes import Flags, Floats
+from arena.store.plan import GAMES_PER_TABLE
 
 ALPHA = 0.05
-BLOCKS_PER_LOOK = 6
-"""The blocks between two interim analyses, or looks: one for each order of the field."""
-# The betting test averages six strategies. Each stakes this fraction of its wealth on every block.
-_BET_FRACTIONS = np.array([0.99, 0.9, 0.6, 0.35, 0.18, 0.08])
+# A strategy that loses more than it has keeps this fraction, so that its logarithm is finite.
+_BANKRUPT = 1e-12
+_FORECAST_TRUTHS = ndtri((np.arange(9) + 0.5) / 9)
+_FORECAST_GAMES = np.geomspace(GAMES_PER_TABLE, 5e6, 200)
 
 
-@dataclass(frozen=True)
-class Scale:
-    """The size of a block's difference on one metric."""
+class Bets(NamedTuple):
+    """A mix of betting strategies. Large stakes suit steady differences, and small ones noise."""
 
-    bound: float
-    """The largest absolute difference that a block can have."""
-    prior: float
-    """The variance of about ten blocks. It affects the speed of a verdict, not its validity."""
+    stakes: tuple[float, ...]
+    """The fraction of its wealth that each strategy would lose in a game that is lost outright."""
+    funds: tuple[float, ...]
+    """The wealth that each strategy starts with. Together they have at most 1."""
+    errors_at_margin: tuple[float, float] = (0.04, 0.01)
+    """The chances of wrongly ruling out a mean at the margin or beyond: towards zero, and away."""
+
+    def log_returns(self, differences: Floats, worst_loss: Floats, mean: float) -> Floats:
+        """Return log returns for bets that the mean is above `mean`, with strategies last."""
+        gains = (differences - mean) / (worst_loss + max(mean, 0))
+        # A strategy can lose no more than it has, so it may win no more than that either.
+        return np.asarray(np.log((1 + gains[..., None] * self.stakes).clip(_BANKRUPT, 2)))
+
+    def log_wealth(self, summed_returns: Floats) -> Floats:
+        """Return the logarithm of all strategies' wealth, from the sums of their log returns."""
+        most = summed_returns.max(axis=-1)
+        return np.asarray(most + np.log(np.exp(summed_returns - most[..., None]) @ self.funds))
+
+    def log_threshold(self, mean: float, margin: float) -> float:
+        """Return the log wealth that rules out `mean` from below."""
+        inwards, outwards = self.errors_at_margin
+        position = mean / margin if margin else 0
+        return -math.log(np.interp(position, (-1, 0, 1), (inwards, ALPHA / 2, outwards)))
+
+
+class Differences(NamedTuple):
+    """NEW's lead over OLD in each pair of games, with the most that each could lose in it."""
+
+    leads: Floats
+    new_worst_loss: Floats
+    old_worst_loss: Floats
+
+    def swapped(self) -> "Differences":
+        return Differences(-self.leads, self.old_worst_loss, self.new_worst_loss)
 
 
 @dataclass(frozen=True)
@@ -38,104 +72,99 @@ class Estimate:
     low: float
     high: float
     standard_error: float | None = None
-    """The standard error, with no allowance for repeated looks, or None while no block differs."""
+    """The standard error, with no allowance for repeated looks, or None while no game differs."""
 
 
-def decide(differences: Floats, scale: Scale, margin: float) -> tuple[str, int]:
-    """Return the first verdict that any look gives, and the blocks that it took.
+class SequentialTest:
+    """A comparison's stopping rule. It ignores all blocks after the one that gives a verdict."""
 
-    The last block is a look too, so that a comparison which is cut short uses all of its games.
+    def __init__(self, bets: Bets, margin: float) -> None:
+        self._bets, self._margin = bets, margin
+        self._returns = np.zeros((2, 2, len(bets.stakes)))
+        """The summed log returns by bot (NEW, OLD), by mean to rule out (0, -margin) and stake."""
+        self.verdict = "undecided"
+        self.blocks = 0
+
+    def add(self, differences: Differences) -> None:
+        """Add the games of any number of whole blocks, and look after each block."""
+        if self.verdict != "undecided" or not len(differences.leads):
+            return
+        by_game = np.array(
+            [
+                [self._bets.log_returns(leads, loss, mean) for mean in (0, -self._margin)]
+                for leads, loss, _ in (differences, differences.swapped())
+            ]
+        )
+        looks = by_game.cumsum(axis=2)[:, :, GAMES_PER_TABLE - 1 :: GAMES_PER_TABLE]
+        looks += self._returns[:, :, None]
+        outcomes = self._find_verdicts(looks)
+        decided = np.flatnonzero(outcomes.any(axis=0))
+        last = int(decided[0]) if len(decided) else looks.shape[2] - 1
+        self._returns, self.blocks = looks[:, :, last], self.blocks + last + 1
+        if len(decided):
+            self.verdict = ("better", "worse", "equivalent")[outcomes[:, last].argmax()]
+
+    def forecast(self, differences: Differences) -> float:
+        """Predict how many more pairs of games a verdict takes, or infinity if none is in sight.
+
+        `differences` are all that were added. The true mean is still uncertain, so this is the
+        median over several means that fit them.
+        """
+        leads = differences.leads
+        truths = leads.mean() + (standard_error(leads) or 0) * _FORECAST_TRUTHS
+        growth = np.empty((2, 2, len(truths), len(self._bets.stakes)))
+        for bot, (sign, losses) in enumerate(zip((1, -1), differences[1:], strict=True)):
+            for column, mean in enumerate((0, -self._margin)):
+                # The expected log return, to second order in the noise.
+                gain = self._bets.log_returns(sign * truths, losses[-1], mean)
+                slope = np.array(self._bets.stakes) / losses[-1] / np.exp(gain)
+                growth[bot, column] = gain - slope**2 * leads.var() / 2
+        future = self._returns[:, :, None, None] + growth[:, :, :, None] * _FORECAST_GAMES[:, None]
+        decided = self._find_verdicts(future).any(axis=0)
+        return float(np.median(np.where(decided, _FORECAST_GAMES, math.inf).min(axis=1)))
+
+    def _find_verdicts(self, returns: Floats) -> Flags:
+        """Return where the verdict would be `better`, `worse` and `equivalent`, in that order."""
+        wealth = self._bets.log_wealth(returns)
+        ahead = wealth[:, 0] > self._bets.log_threshold(0, self._margin)
+        not_behind = wealth[:, 1] > self._bets.log_threshold(-self._margin, self._margin)
+        return np.array([*ahead, not_behind.all(axis=0)])
+
+
+def estimate(differences: Differences, bets: Bets, margin: float, bound: float) -> Estimate:
+    """Return the mean, with an interval that gives the same verdict as the test at the last game.
+
+    It leaves out zero exactly if there is a winner. Otherwise it lies inside the margin exactly if
+    the bots are equivalent. No difference can be larger than `bound`.
     """
-    blocks = np.arange(1, len(differences) + 1)
-    looks = np.flatnonzero((blocks % BLOCKS_PER_LOOK == 0) | (blocks == len(differences)))
-    sums, margin = differences.cumsum()[looks], min(margin, scale.bound * 0.999)
-    winner = abs(sums) > _boundary((differences**2).cumsum()[looks], scale)
-    equivalent = np.ones(len(sums), dtype=bool)
-    for side in (differences, -differences):
-        returns = log_returns(side, -margin, scale).cumsum(axis=0)[looks]
-        deviations = side + margin
-        equivalent &= _betting_evidence(returns) >= 0
-        equivalent &= deviations.cumsum()[looks] > _boundary((deviations**2).cumsum()[looks], scale)
-    decided = np.flatnonzero(winner | equivalent)
-    if not len(decided):
-        return "undecided", len(differences)
-    look = int(decided[0])
-    verdict = ("better" if sums[look] > 0 else "worse") if winner[look] else "equivalent"
-    return verdict, int(blocks[looks[look]])
+    if not len(leads := differences.leads):
+        return Estimate(0.0, -bound, bound)
+    low = _lower_end(differences, bets, margin, bound)
+    high = -_lower_end(differences.swapped(), bets, margin, bound)
+    return Estimate(float(leads.mean()), low, high, standard_error(leads))
 
 
-def estimate(differences: Floats, scale: Scale, margin: float) -> Estimate:
-    """Return the mean with an interval that agrees with what `decide` finds at the last block.
-
-    It leaves out zero exactly if there is a winner, and is then the mixture's. Otherwise it is wide
-    enough for both tests, and lies inside the margin exactly if the bots are equivalent.
-    """
-    if not len(differences):
-        return Estimate(0.0, -scale.bound, scale.bound)
-    low, high = _mixture_low(differences, scale, margin), -_mixture_low(-differences, scale, margin)
-    if low <= 0 <= high:
-        low = min(low, _betting_low(differences, scale))
-        high = max(high, -_betting_low(-differences, scale))
-    error = float(differences.std()) / math.sqrt(max(len(differences) - 1, 1))
-    return Estimate(float(differences.mean()), low, high, error if error > 1e-9 else None)
+def standard_error(values: Floats) -> float | None:
+    """Return the standard error of the mean, or None if all values are the same."""
+    error = float(values.std()) / math.sqrt(max(len(values) - 1, 1))
+    return error if error > 1e-9 else None
 
 
-def _boundary(squares: Floats, scale: Scale) -> Floats:
-    spread = squares + scale.prior
-    boundary: Floats = np.sqrt(spread * np.log(spread / (scale.prior * ALPHA**2)))
-    return boundary
-
-
-def _mixture_low(differences: Floats, scale: Scale, margin: float) -> float:
+def _lower_end(differences: Differences, bets: Bets, margin: float, bound: float) -> float:
     def evidence(mean: float) -> float:
-        deviations = differences - mean
-        return float(deviations.sum() - _boundary((deviations**2).sum(), scale))
+        returns = bets.log_returns(differences.leads, differences.new_worst_loss, mean)
+        return float(bets.log_wealth(returns.sum(axis=0))) - bets.log_threshold(mean, margin)
 
-    # Far from the data the sum of squares outgrows the sum, so the test may rule out a mean and
-    # allow a more distant one. The bound must still lie beyond those that the verdict allows.
-    inner = float(differences.mean())
-    tested = [mean for mean in (0.0, -min(margin, scale.bound)) if mean < inner]
-    for mean in tested:
+    # Search between the means that the verdict tests, so that the two can't disagree.
+    inside = bound
+    for mean in (0.0, -min(margin, bound), -bound):
         if evidence(mean) > 0:
-            break
-        inner = mean
-    outwards = sorted([*tested, *np.linspace(inner, -scale.bound, 24)], reverse=True)
-    outer = next((mean for mean in outwards if mean < inner and evidence(mean) > 0), None)
-    return -scale.bound if outer is None else _find_root(evidence, outer, inner)
+            return find_root(evidence, mean, inside)
+        inside = mean
+    return -bound
 
 
-def _betting_low(differences: Floats, scale: Scale) -> float:
-    values, counts = np.unique(differences, return_counts=True)
-
-    def evidence(mean: float) -> float:
-        return float(_betting_evidence(counts @ log_returns(values, mean, scale)))
-
-    # Stay just inside the range, to avoid a division by zero in `log_returns`.
-    centre, outer = float(differences.mean()), -scale.bound * (1 - 1e-9)
-    if outer < centre and evidence(outer) > 0:
-        return _find_root(evidence, outer, centre)
-    return -scale.bound
-
-
-def log_returns(differences: Floats, mean: float, scale: Scale) -> Floats:
-    """Return log returns by block and strategy, for bets that the difference is above `mean`."""
-    returns: Floats = np.log1p(
-        ((differences - mean) / (mean + scale.bound))[..., None] * _BET_FRACTIONS
-    )
-    return returns
-
-
-def log_mean_wealth(log_wealth: Floats) -> Floats:
-    """Return the logarithm of the mean wealth of all betting strategies."""
-    return np.asarray(np.logaddexp.reduce(log_wealth, axis=-1) - math.log(len(_BET_FRACTIONS)))
-
-
-def _betting_evidence(log_wealth: Floats) -> Floats:
-    """Return a statistic that, for a fair bet, exceeds 0 with probability <= ALPHA / 2 (Ville)."""
-    return log_mean_wealth(log_wealth) - math.log(2 / ALPHA)
-
-
-def _find_root(evidence: Callable[[float], float], outside: float, inside: float) -> float:
+def find_root(evidence: Callable[[float], float], outside: float, inside: float) -> float:
     # Imported here because it takes a while, and only a comparison needs it.
     from scipy.optimize import brentq
 

@@ -51,8 +51,8 @@ class GamePack(StoredStruct, frozen=True):
 
 def pack_game(plan: Plan, game: StoredGame) -> PackedGame:
     a, b, c, d = (plan.bots[bot].name for bot in game.bots)
-    seed = plan.stage_of(game.block).seed
-    w, x, y, z = (shuffle.bot_seed(seed, game.block, seat) for seat in range(4))
+    seed, shuffles = plan.stage_of(game.block).seed, plan.shuffles_of(game.id, game.block)
+    w, x, y, z = (shuffle.bot_seed(seed, shuffles, seat) for seat in range(4))
     return PackedGame(game.id, (a, b, c, d), (w, x, y, z), game.record)
 
 

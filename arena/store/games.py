@@ -23,10 +23,12 @@ class ScheduledGame(NamedTuple):
     id: int
     block: int
     bots: tuple[int, ...]
+    shuffles: int
+    """The number of the game's sequence of shuffles, as `Plan.shuffles_of` gives it."""
 
 
 Job = list[ScheduledGame]
-"""A list of games from different blocks with the same bots, which four processes can play."""
+"""A list of games with the same bots and different shuffles, which four processes can play."""
 
 
 class ThinkTimes(StoredStruct, frozen=True, array_like=True):

@@ -180,6 +180,8 @@ class Plan(StoredStruct, frozen=True, dict=True):
     """The previous values of `rank_by`, each changed after results were visible."""
     version: str = __version__
     shuffle_method: int = shuffle.METHOD
+    shuffles_by_seat: bool = False
+    """Whether each of a table's four games has its own shuffles, which makes them independent."""
     estimator: int = ESTIMATOR
     """The number of the method by which the release that played the run computed its figures."""
     unsandboxed: str = ""
@@ -291,6 +293,12 @@ class Plan(StoredStruct, frozen=True, dict=True):
     def games_per_block(self) -> int:
         """The size of a block of the format's own schedule. With a field, it has all entrants."""
         return GAMES_PER_TABLE * (len(self.new_entrants(self.stages[0])) if self.field else 1)
+
+    def shuffles_of(self, game: int, block: int) -> int:
+        """Return the number from which a game's shuffles and its bots' seeds are derived."""
+        if not self.shuffles_by_seat:
+            return block
+        return GAMES_PER_TABLE * (block - 1) + (game - 1) % GAMES_PER_TABLE + 1
 
     def stage_of(self, block: int) -> Stage:
         return self.stages[bisect(self.stages, block, key=lambda stage: stage.first_block) - 1]

@@ -1,4 +1,4 @@
-"""Keep a worker's players between games. No process plays two games of one block."""
+"""Keep a worker's players between games. No process plays the same shuffles twice."""
 
 import time
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _CHECK_S = 0.05
 _IDLE_CHECK_S = 0.5
 _EXIT_TIMEOUT_S = 0.3
 _EXIT_TIMEOUT_PER_BOT_S = 0.02
-# Replace a process after this many games, to bound its set of blocks and any slow leak.
+# Replace a process after this many games, to bound its set of shuffles and any slow leak.
 _GAMES_PER_PROCESS = 2000
 
 
@@ -24,7 +24,7 @@ class _CachedPlayer:
     bot: int
     player: ProcessPlayer
     last_game: int
-    blocks: set[int] = field(default_factory=set)
+    shuffles: set[int] = field(default_factory=set)
 
 
 class PlayerCache:
@@ -66,7 +66,7 @@ class PlayerCache:
         self._check_idle()
         for cached in self._seated:
             fresh = cached.player.usage.cpu_s < self._setup.idle_budget.cpu_s
-            if cached.player.alive and fresh and len(cached.blocks) < _GAMES_PER_PROCESS:
+            if cached.player.alive and fresh and len(cached.shuffles) < _GAMES_PER_PROCESS:
                 self._idle.append(cached)
             else:
                 cached.player.kill()
@@ -92,7 +92,7 @@ class PlayerCache:
 
     def _acquire(self, bot: int, game: ScheduledGame) -> ProcessPlayer:
         for cached in reversed(self._idle):
-            if cached.bot == bot and game.block not in cached.blocks:
+            if cached.bot == bot and game.shuffles not in cached.shuffles:
                 self._idle.remove(cached)
                 break
         else:
@@ -102,7 +102,7 @@ class PlayerCache:
                 self.check_limits,
             )  # fmt: skip
             cached = _CachedPlayer(bot, player, game.id)
-        cached.blocks.add(game.block)
+        cached.shuffles.add(game.shuffles)
         cached.last_game = game.id
         self._seated.append(cached)
         return cached.player

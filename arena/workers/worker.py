@@ -46,11 +46,11 @@ def _serve(connection: Connection) -> None:
 
 
 def _play(setup: Setup, cache: PlayerCache, scheduled: ScheduledGame) -> FinishedGame:
-    number, block, bots = scheduled
+    number, block, bots, shuffles = scheduled
     players = cache.seat(scheduled)
     seed = setup.seed_for(block)
-    game = Game(setup.rules, partial(shuffle.hands, seed, block))
-    seeds = [shuffle.bot_seed(seed, block, seat) for seat in range(4)]
+    game = Game(setup.rules, partial(shuffle.hands, seed, shuffles))
+    seeds = [shuffle.bot_seed(seed, shuffles, seat) for seat in range(4)]
     began = time.perf_counter()
     record = play_game(game, players, seeds)
     forfeited = {fault.seat for fault in record.faults}

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 import sample_bots
-from helpers import ARENA, cli, csv_files, wait_for, write
+from helpers import ARENA, RecordingProgress, cli, csv_files, wait_for, write
 
 from arena import api
 from arena.common.errors import InputError
-from arena.store.run_database import is_run
+from arena.stats.game_results import Conditions
+from arena.store.run_database import RunStore, is_run
 from benchmarks import pairing
 
 
@@ -35,6 +36,43 @@ def test_one_seed_gives_one_verdict_with_any_number_of_workers(short):
     again = api.load(one["folder"])
     assert (again.verdict, again.low, again.games_played) == ("worse", one["low"], one["games"])
     assert "Verified" in cli("verify", one["folder"]).stdout
+
+
+@pytest.mark.parametrize(("field", "is_usual"), [(None, True), (["heuristic"] * 3, False)])
+def test_the_default_field_is_the_one_whose_forfeits_were_measured(field, is_usual, short):
+    result = api.compare("duck", "moon", field=field, max_games=8, config=short)
+    with RunStore(result.folder) as store:
+        assert Conditions.from_plan(store.plan).has_usual_field == is_usual
+
+
+def test_each_seat_has_its_own_shuffles_which_both_bots_play(short):
+    result = api.compare("duck", "moon", max_games=16, config=short)
+    hands = [str(game["deals"][0]["hands"]) for game in result.records()]
+    assert (hands[:4], hands[8:12]) == (hands[4:8], hands[12:])
+    assert len(set(hands)) == 8
+
+
+def test_an_undecided_comparison_says_how_far_off_a_verdict_is_on_the_deciding_metric(short):
+    args = "compare", "duck", "moon", "--config", short, "--max-games", 16, "--seed", 1
+    args += "--out", "out", "--resume"
+    output, result = cli(*args).stdout, api.load("out")
+    error = result.metrics.loc["score", "standard_error"]
+    assert output.endswith(
+        f"after 16 games. Its standard error is {error:.2f}. A verdict needs about "
+        f"{result.games_needed:,} more games.\n"
+    )
+    assert "win rate" not in output and "points a deal" not in output
+    assert "points a deal" in cli(*args, "--all-metrics").stdout
+
+
+@pytest.mark.slow
+def test_few_games_are_played_beyond_a_verdict(short):
+    progress = RecordingProgress()
+    progress.games = lambda played, *_: counts.append(played)
+    counts = []
+    result = api.compare("heuristic", "random", config=short, seed=1, progress=progress)
+    assert result.verdict == "better"
+    assert result.games_played <= max(counts) <= result.games_played + 4
 
 
 @pytest.mark.slow

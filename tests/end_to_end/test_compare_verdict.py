@@ -11,11 +11,11 @@ from arena.runs.kinds import kind_of
 from arena.store.run_database import RunStore
 
 
-def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(home):
+def test_a_comparison_has_the_verdict_of_its_interval_wherever_it_ends(home):
     config = write("short.yaml", "rules: {target: 40}\nworkers: 1")
     args = ["compare", "heuristic", "random", "--seed", 3, "--config", config, "--out", "out"]
-    data = json.loads(cli(*args, "--max-games", 88, "--json").stdout)
-    assert (data["verdict"], data["games"], data["low"] > 0) == ("better", 88, True)
+    data = json.loads(cli(*args, "--json").stdout)
+    assert (data["verdict"], data["low"] > 0, data["games_needed"]) == ("better", True, None)
 
     result = api.load("out")
     assert (result.verdict, result.low, result.high) == ("better", data["low"], data["high"])
@@ -28,7 +28,7 @@ def test_a_comparison_that_ends_between_looks_gets_the_verdict_of_its_interval(h
     # An interrupt may leave any number of games.
     with RunStore(home / "out") as store:
         plan, games, kind = store.plan, list(store.games()), kind_of(store.plan)
-    for played in range(4, len(games), 12):
+    for played in range(4, len(games) + 1, 4):
         stopped = kind.result(home / "out", kind.analyse(plan, games[:played]))
         assert (stopped.verdict == "better") == (stopped.low > 0)
         assert (list(stopped.standings["rank_high"]) == [1, 2]) == (stopped.low > 0)

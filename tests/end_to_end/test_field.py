@@ -40,7 +40,7 @@ def play_field(sandboxed, folder, field, edit=lambda bot: bot, rules=Rules(targe
     workspace.install_and_test(bots)
     plan = Plan("cup", "tournament", "gauntlet", rules, Limits(), tuple(map(edit, bots)), ())
     plan = stages.start(plan, "s", 3)
-    job = [ScheduledGame(n, n, tuple((seat + n) % 4 for seat in range(4))) for n in (1, 2, 3)]
+    job = [ScheduledGame(n, n, tuple((seat + n) % 4 for seat in range(4)), n) for n in (1, 2, 3)]
     with Pool(build_setup(plan, range(4), workspace), 1) as pool:
         delivered = [game for batch in JobQueue([job]).play(pool) for game in batch]
     return [decode_game(each.game) for each in delivered], [each.logs for each in delivered]

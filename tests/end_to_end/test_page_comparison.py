@@ -35,7 +35,10 @@ def games(undecided):
 def test_the_pages_figures_are_those_of_the_comparison(screen, undecided, visit):
     page = visit(undecided.folder / "report.html", screen=screen)
     assert page.inner_text("#verdict") == undecided.summary
-    shown = [float(row[1].strip("%")) for row in cells(page, "#differences tbody tr")]
+    assert not page.locator("#other-differences").is_visible()
+    page.click("#other-metrics summary")
+    rows = cells(page, "#differences tbody tr, #other-differences tbody tr")
+    shown = [float(row[1].strip("%")) for row in rows]
     assert shown == pytest.approx(list(undecided.metrics["difference"] * [1, 100, 1]), abs=0.051)
     band = [
         float(p.split(",")[1]) for p in page.get_attribute("#narrowing polygon", "points").split()
@@ -46,12 +49,17 @@ def test_the_pages_figures_are_those_of_the_comparison(screen, undecided, visit)
 
 def test_the_page_and_the_terminal_say_who_shot_the_moon(undecided, games, visit):
     page = visit(undecided.folder / "report.html")
-    swing = undecided.swings.iloc[0]
-    side = "new" if swing["new_points"] == 26 else "old"
-    game = games[swing[f"{side}_game"]]
+    row, side, swing = next(
+        (row, side, swing)
+        for row, swing in enumerate(undecided.swings.to_dict("records"))
+        for side in ("new", "old")
+        if swing[f"{side}_points"] == 26
+    )
+    game, cards = games[swing[f"{side}_game"]], swing[f"{side}_choice"]
     shooter = game["bots"][game["deals"][swing["deal"] - 1]["moon"]]
-    expected = f"scored 26 as {shooter} shot the moon"
-    assert f"game {game['game']}: {expected}" in cells(page, "#swings tbody tr")[0]
+    choice = f"played {cards} in trick {swing['trick']}" if swing["trick"] else f"passed {cards}"
+    expected = f"{choice} and scored 26 as {shooter} shot the moon"
+    assert f"game {game['game']}: {expected}" in cells(page, "#swings tbody tr")[row]
     assert f"{expected}: arena replay {undecided.folder} {game['game']} " in undecided.output
     assert "took" not in page.inner_text("#swings") + page.text_content("#game") + undecided.output
 

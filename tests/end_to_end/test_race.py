@@ -89,7 +89,7 @@ def test_the_gain_is_that_of_games_on_shuffles_that_no_candidate_has_raced_on(fi
 def test_one_seed_gives_one_race_with_two_workers_and_however_it_is_stopped(finished, race_files):
     args = [*RACE_ARGS, "--out", "out", "--resume", "-j", "2"]
     short = json.loads(cli(*args, "--max-games", 100, "--json").stdout)
-    assert (short["verdict"], short["games"], short["gain"]) == ("undecided", 72, None)
+    assert (short["verdict"], short["games"], short["gain"]) == ("undecided", 96, None)
     racing = finished.games_played - finished.confirming_games
     for games, stop in ((racing // 2, signal.SIGINT), (racing, signal.SIGKILL)):
         with subprocess.Popen(
@@ -112,7 +112,7 @@ def test_two_workers_or_a_budget_that_ends_in_the_confirmation_give_the_same_rac
     cut = cli(*args, "--max-games", finished.games_played - 50, "--expect", "better", code=1)
     assert "before its gain was measured" in cut.stdout
     assert cut.stderr.endswith("Raise --max-games.\n")
-    assert stored("out") == finished.games_played - 96
+    assert stored("out") == finished.games_played - 56
     cli(*args)
     cli(*RACE_ARGS, "--out", "two", "-j", 2)
     assert files("out") == files("two") == files(finished.folder)
@@ -197,7 +197,7 @@ def test_candidates_share_one_build(sandboxed, race_files):
         ({"bots": ["duck"]}, "two candidates"),
         ({"bots": []}, "two candidates"),
         ({"bots": ["duck", "moon", "duck"]}, "duck is named twice"),
-        ({"bots": ["duck", "moon"], "max_games": 47}, "from 48"),
+        ({"bots": ["duck", "moon"], "max_games": 7}, "from 8"),
         ({"bots": "heuristic", "tries": {"guards": "1,2"}}, r"\(guards=1\) and .*\(guards=2\): "),
     ],
 )

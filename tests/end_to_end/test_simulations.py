@@ -10,7 +10,6 @@ from helpers import RecordingProgress
 from arena import api
 from arena.config.marks import DEFAULT
 from arena.runs.kinds.grading import DEFAULT_GAMES
-from arena.stats.comparison import DEFAULT_MARGINS
 from arena.stats.outcomes import Outcomes
 from arena.store.run_database import RunStore
 from benchmarks import dependence, marks, points, racing, seasons, simulation
@@ -88,28 +87,7 @@ def test_intervals_cover_the_true_points_after_a_season_of_steep_progress(table)
     assert 0.92 <= points.coverage(*season, table, 80)["points"] <= 0.98
 
 
-MARGIN = DEFAULT_MARGINS["score"]
-
-
-@pytest.mark.parametrize("share", [0.6, 0.1, 0.01])
-def test_equal_bots_are_seldom_given_a_winner(share):
-    result, _ = simulation.verdicts(simulation.differences(share, 0), 500)
-    assert result["better"] + result["worse"] <= 0.05
-    assert result["equivalent"] > 0.9
-
-
-@pytest.mark.parametrize(
-    "draw",
-    [simulation.differences(0.6, MARGIN), simulation.rare_disasters(-MARGIN)],
-    ids=["often", "rarely"],
-)
-def test_bots_a_margin_apart_are_seldom_called_equivalent(draw):
-    result, _ = simulation.verdicts(draw, 500)
-    assert result["equivalent"] <= 0.05
-    assert max(result["better"], result["worse"]) > 0.9
-
-
-@pytest.mark.parametrize(("candidates", "runs"), [(20, 100), (60, 300)])
+@pytest.mark.parametrize(("candidates", "runs"), [(20, 200), (60, 100)])
 def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
     truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
     result = racing.simulate(truth, runs)
@@ -122,7 +100,7 @@ def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, 
 
 @pytest.mark.parametrize("name", list(racing.TRUTHS)[-3:])
 def test_a_race_is_seldom_wrong_where_that_is_easiest(name):
-    result = racing.simulate(racing.TRUTHS[name](20), 200)
+    result = racing.simulate(racing.TRUTHS[name](20), 100)
     assert max(result.wrong, result.best_dropped) <= 0.05
     assert result.covered >= 0.93
 

@@ -111,6 +111,24 @@ def test_a_run_with_a_restored_bot_opens_whole(home):
     assert "cat" in cli("replay", "season/feedback/cat", 1).stdout
 
 
+@pytest.mark.parametrize("sample", ["format-2-verdicts", "format-3-verdicts"])
+def test_comparisons_and_races_keep_their_verdicts_and_intervals(sample, home):
+    """verdicts.json has what the arena that played them said."""
+    unpack(sample, home)
+    for name, original in json.loads(Path("verdicts.json").read_text()).items():
+        result = api.load(name)
+        assert {key: getattr(result, key) for key in original} == pytest.approx(original)
+        assert verify(Path(name), RecordingProgress()).problems == []
+
+
+@pytest.mark.slow
+def test_a_race_of_an_earlier_release_resumes_under_its_own_rule(home):
+    unpack("format-2-verdicts", home)
+    settings = {"metric": "points", "margin": 5, "field": ["duck"] * 3, "config": "one.yaml"}
+    resumed = api.race(["random", "heuristic", "duck"], out="half-race", resume=True, **settings)
+    assert resumed.summary == api.load("race").summary
+
+
 @pytest.fixture
 def each_kind(home):
     """Unpack finished and interrupted runs of the first release, with their bots and configs."""
@@ -128,7 +146,7 @@ def play(kind, out, **options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["round-robin", "gauntlet", "comparison"])
+@pytest.mark.parametrize("kind", ["round-robin", "gauntlet"])
 def test_a_seed_gives_the_games_that_it_gave_in_the_first_release(kind, each_kind):
     assert list(play(kind, "new").records()) == list(api.load(kind).records())
 

@@ -18,9 +18,9 @@ FLAGS = {
     "run": "--out --workers -j --games --seed --dry-run --fresh --frozen --skip-broken --cluster "
     "--update",
     "compare": "--field --metric --margin --max-games --new-option --old-option --seed --out "
-    "--workers -j --config --resume --cluster --json --trust --expect",
+    "--workers -j --config --resume --cluster --json --trust --expect --all-metrics",
     "race": "--try --candidates --option --field --metric --margin --max-games --expect --seed "
-    "--out --workers -j --config --resume --trust --cluster --json",
+    "--out --workers -j --config --resume --trust --cluster --json --all-metrics",
     "new": "--lang --author",
     "check": "--config --workers -j --trust --option --json",
     "import": "--to --dry-run",
@@ -218,12 +218,12 @@ def test_the_fields_of_a_decision(runs):
 def test_the_fields_of_compare_json(runs):
     data = _comparison_json(api.load(runs / "comparison"))
     fields = "verdict difference low high games metric margin new old metrics forfeits swings seed"
-    assert missing(f"{fields} folder", data) == []
+    assert missing(f"{fields} folder games_needed", data) == []
     assert missing("score win_rate points", data["metrics"]) == []
     assert missing("difference low high standard_error", data["metrics"]["score"]) == []
     assert missing("new old field", data["forfeits"]) == []
     swing = "deal seat new_game old_game new_points old_points new_replay old_replay"
-    assert missing(swing, data["swings"][0]) == []
+    assert missing(f"{swing} trick new_choice old_choice", data["swings"][0]) == []
 
 
 def test_the_fields_of_a_race(tmp_path):
@@ -277,7 +277,10 @@ def test_the_api(runs):
     )
     added = "verdict difference low high metric margin new old games_played metrics swings"
     assert (
-        missing(f"{added} new_options old_options seed", dir(api.load(runs / "comparison"))) == []
+        missing(
+            f"{added} new_options old_options seed games_needed", dir(api.load(runs / "comparison"))
+        )
+        == []
     )
 
 

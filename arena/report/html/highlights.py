@@ -18,7 +18,7 @@ from arena.report.html.replay_data import PairedGame
 from arena.report.profiles import best_to_worst
 from arena.report.public_view import PublicRun
 from arena.stats.analysis import Analysis
-from arena.stats.comparison import Swing
+from arena.stats.example_deals import Swing
 from arena.store import game_pack
 from arena.store.run_database import RunStore
 from arena.store.text_limits import TextBudget, strip_bot_text

@@ -13,7 +13,7 @@ from arena.stats.analysis import Analysis
 from arena.stats.comparison import PairedComparison
 from arena.stats.outcomes import METRICS, Floats, Integers
 from arena.stats.race_tracker import RaceTracker
-from arena.stats.sequential import BLOCKS_PER_LOOK, Estimate
+from arena.stats.sequential import Estimate
 from arena.stats.strength import estimate
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
@@ -91,7 +91,7 @@ def estimate_history(analysis: Analysis) -> LinePlot | None:
 
 def interval_history(paired: PairedComparison, games_per_block: int) -> LinePlot | None:
     """Plot a comparison's interval as the games came in."""
-    blocks = _checkpoints(paired.decision()[1], BLOCKS_PER_LOOK)
+    blocks = _checkpoints(paired.decision()[1], paired.blocks_per_look)
     if len(blocks) < 2:
         return None
     metric, margin = paired.criterion.metric, paired.criterion.margin
@@ -125,12 +125,12 @@ def dropouts(plan: Plan, tracker: RaceTracker, y_axis: Axis) -> LinePlot | None:
     """Plot each candidate's gap to the leader, for as long as it was in the race."""
     standings = tracker.standings()
     blocks = standings[0].games // GAMES_PER_TABLE
-    if blocks < 2 * BLOCKS_PER_LOOK:
+    if blocks < 2 * tracker.blocks_per_look:
         return None
     plot = LinePlot(Axis.for_games(standings[0].games), y_axis)
     for standing in standings:
         gaps = tracker.gap_history(standing.bot)
-        ends = _checkpoints(len(gaps), BLOCKS_PER_LOOK)
+        ends = _checkpoints(len(gaps), tracker.blocks_per_look)
         name, dropped = plan.bots[standing.bot].name, standing.status == "dropped"
         plot.add(name, GAMES_PER_TABLE * ends, gaps[ends - 1], dropped=dropped)
     return plot

@@ -56,12 +56,9 @@ def find_divergence(
     """
     one, other = (each.record.deals[deal - 1] for each in (game, paired.game))
     differences = [
-        Divergence(seat, PASSING, 1) for seat in range(4) if one.passes[seat] != other.passes[seat]
+        Divergence(seat, move, 1 if move == PASSING else _first_card_step(rules, deal) + move)
+        for seat, move in one.first_differences(other)
     ]
-    if not differences and one.plays != other.plays:
-        move = next(move for move in range(52) if one.plays[move] != other.plays[move])
-        leader = [one.leader, *one.winners][move // 4]
-        differences = [Divergence((leader + move) % 4, move, _first_card_step(rules, deal) + move)]
     differences += _forfeits(game, deal, rules) ^ _forfeits(paired.game, deal, rules)
     return min(
         differences, key=lambda f: (f.move, f.seat != paired.seat, f.step, f.seat), default=None

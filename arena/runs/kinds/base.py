@@ -38,7 +38,7 @@ class Kind(ABC, Generic[_Analysis]):
     name: ClassVar[str]
     """The name that is stored in the plan, and used in messages."""
     stops_early: ClassVar[bool] = False
-    """Whether the run may end before its planned games are played."""
+    """Whether the run may end before its planned games are played. Its games are independent."""
     has_standings: ClassVar[bool] = True
     """Whether the run ranks all its bots, so that a final can take the best."""
     needs_an_entrant: ClassVar[bool] = True

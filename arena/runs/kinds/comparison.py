@@ -15,11 +15,10 @@ from msgspec.structs import asdict
 from arena.common import shell
 from arena.common.errors import InputError, did_you_mean, later_release_error
 from arena.common.progress import Progress
-from arena.common.text import count, one_line
+from arena.common.text import one_line
 from arena.config.settings import Config, ExecutionConfig, LineUp
 from arena.entries.entry import Entry
-from arena.report import csv_files, formatting
-from arena.report.formatting import METRIC_LABELS
+from arena.report import comparison_summary, csv_files, formatting
 from arena.report.html import highlights, page, plots
 from arena.report.profiles import Profile
 from arena.report.verdict import Verdict, common_cautions, forfeit_cautions
@@ -29,14 +28,17 @@ from arena.scheduling import GAUNTLET, schedule, stages
 from arena.scheduling.format import Format
 from arena.stats import comparison
 from arena.stats.comparison import GAMES_PER_BLOCK, ComparisonAnalysis, Criterion, PairedComparison
+from arena.stats.example_deals import Swing
+from arena.stats.legacy_verdicts import choose_comparison
 from arena.stats.outcomes import METRICS
-from arena.stats.sequential import BLOCKS_PER_LOOK
 from arena.store import game_pack
 from arena.store.games import StoredGame
 from arena.store.plan import Plan
 from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_MAX_GAMES = 19_200
+# An estimate takes time in proportion to the games, so it is shown anew once they grow this much.
+_GROWTH_PER_ESTIMATE = 1.02
 
 
 def build_criterion(metric: str, margin: float | None) -> Criterion:
@@ -78,30 +80,34 @@ class Comparison(Run):
         estimate = self._pairing.estimate(self.metric)
         self.difference, self.low, self.high = estimate.difference, estimate.low, estimate.high
         self.games_played = len(analysis.stored.id)
-        self.swings = pd.DataFrame(self._pairing.swings, columns=list(comparison.Swing._fields))
+        needed = self._pairing.games_needed() or math.inf
+        self.games_needed = comparison_summary.round_games(needed) if needed < math.inf else None
+        self._examples = analysis.examples.best()
+        self.swings = pd.DataFrame(self._examples, columns=list(Swing._fields))
 
     @cached_property
     def metrics(self) -> pd.DataFrame:
         """The `difference`, `low`, `high` and `standard_error` of each metric."""
         return metrics_table(self._pairing.estimate)
 
-    def overview(self) -> Iterator[str | Table]:
+    def overview(self, all_metrics: bool = False) -> Iterator[str | Table]:
         yield f"{self.new} against {self.old}. Positive means that {self.new} is better."
         for name, options in ((self.new, self.new_options), (self.old, self.old_options)):
             if options:
                 yield f"Options of {name}: {one_line(json.dumps(options, ensure_ascii=False))}"
-        yield format_metrics(self.metrics, self.metric, "difference")
-        if swings := self._pairing.swings:
-            yield "The deals where they differed most:"
-            for swing in swings:
-                yield f"- {self.new} {self._describe_deal(swing.new_game, swing)}"
-                yield f"  {self.old} {self._describe_deal(swing.old_game, swing)}"
+        yield format_metrics(self.metrics, self.metric, "difference", all_metrics)
+        if self._examples:
+            yield "Deals that show how they differ, each with the first choice that did:"
+            for swing in self._examples:
+                yield f"- {self.new} {self._describe_deal(swing, swing.new_game, swing.new_choice)}"
+                yield f"  {self.old} {self._describe_deal(swing, swing.old_game, swing.old_choice)}"
             yield ""
 
-    def _describe_deal(self, number: int, swing: comparison.Swing) -> str:
+    def _describe_deal(self, swing: Swing, number: int, cards: str) -> str:
         source, game = game_pack.find(self.folder, number)
+        choice = comparison_summary.describe_choice(swing.trick, cards)
         points = formatting.describe_points(game, swing.seat, swing.deal, source.rules)
-        return f"{points}: {shell.replay_command(self.folder, number, swing.deal)}"
+        return f"{choice} and {points}: {shell.replay_command(self.folder, number, swing.deal)}"
 
 
 @dataclass(frozen=True)
@@ -142,62 +148,75 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
     ) -> Iterator[Stages]:
         """Yield the stage truncated at the verdict, which discards any games played beyond it."""
         last = max(self.max_games // GAMES_PER_BLOCK, store.counts().last_block)
+        paired, reporter = choose_comparison(plan, self.criterion), _ProgressReporter(progress)
         games = chain(store.games(), (decode_game(e.game) for batch in batches for e in batch))
-        yield stages.resize(plan, self._find_stopping_block(plan, games, last, progress)).stages
-
-    def _find_stopping_block(
-        self, plan: Plan, games: Iterable[StoredGame], last: int, progress: Progress
-    ) -> int:
-        """Return the block that gives a verdict, or else `last`, where the test also runs.
-
-        The games may come in any order, but are tested in schedule order.
-        """
-        paired, metric = PairedComparison(self.criterion, plan.rules), self.criterion.metric
-        waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
-        for game in games:
-            waiting[game.block].append(game)
-            while len(waiting[paired.blocks + 1]) == GAMES_PER_BLOCK:
-                paired.add(sorted(waiting.pop(paired.blocks + 1), key=lambda game: game.id))
-                if paired.blocks % BLOCKS_PER_LOOK == 0 or paired.blocks == last:
-                    progress.estimate(formatting.interval(paired.estimate(metric), metric))
-                    if paired.decision()[0] != "undecided":
-                        return paired.blocks
-        return last
+        stored = store.counts().games
+        for block in _blocks_in_order(games):
+            paired.add(block)
+            is_look = paired.blocks % paired.blocks_per_look == 0 or paired.blocks == last
+            if is_look and paired.decision()[0] != "undecided":
+                last = paired.blocks
+                break
+            if paired.blocks * GAMES_PER_BLOCK > stored:
+                reporter.update(paired)
+        yield stages.resize(plan, last).stages
 
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> ComparisonAnalysis:
-        return comparison.analyse(plan, self.criterion, games)
+        return comparison.analyse(plan, choose_comparison(plan, self.criterion), games)
 
     def verdict(self, analysis: ComparisonAnalysis) -> Verdict:
-        new, old = (bot.name for bot in analysis.plan.bots[:2])
-        metric, words = self.criterion.metric, METRIC_LABELS[self.criterion.metric]
-        margin = formatting.margin(self.criterion.margin, metric)
-        decision, blocks = analysis.paired.decision()
-        claim = {
-            "better": f"{new} is better than {old}",
-            "worse": f"{new} is worse than {old}",
-            "equivalent": f"{new} and {old} are equivalent, to within {margin} {words}",
-            "undecided": f"It is undecided whether {new} or {old} is better",
-        }[decision]
-        games = count(blocks * GAMES_PER_BLOCK, "game")
-        difference = formatting.interval(analysis.paired.estimate(metric), metric)
-        return Verdict(
-            f"{claim}: the difference in {words} is {difference}, after {games}.",
-            [*forfeit_cautions(analysis, analysis.plan.active), *common_cautions(analysis)],
-        )
+        cautions = [
+            *forfeit_cautions(analysis, analysis.plan.active),
+            *common_cautions(analysis),
+            *filter(None, [comparison_summary.advise_points(analysis.paired)]),
+        ]
+        return Verdict(comparison_summary.summary(analysis.plan, analysis.paired), cautions)
 
     def tables(self, analysis: ComparisonAnalysis) -> dict[str, pd.DataFrame]:
         standings = analysis.standings.reset_index(drop=True)
         return {"standings": standings} | csv_files.common_tables(analysis)
 
     def page(self, store: RunStore, analysis: ComparisonAnalysis, profiles: list[Profile]) -> str:
-        swings = list(highlights.swings(store, analysis.paired.swings))
+        examples = analysis.examples.best()
+        swings = list(highlights.swings(store, examples))
         context = {
             "paired": analysis.paired,
             "differences": plots.estimates_with_axes(analysis.paired.estimate),
             "interval_history": plots.interval_history(analysis.paired, GAMES_PER_BLOCK),
+            "examples": examples,
             "swings": swings,
+            "describe_choice": comparison_summary.describe_choice,
         }
         verdict = self.verdict(analysis)
         return page.render_run(
             "comparison.html", store, analysis, profiles, verdict, context, swings
         )
+
+
+def _blocks_in_order(games: Iterable[StoredGame]) -> Iterator[list[StoredGame]]:
+    """Yield whole blocks in the schedule's order, from games that may come in any order."""
+    waiting: defaultdict[int, list[StoredGame]] = defaultdict(list)
+    number = 1
+    for game in games:
+        waiting[game.block].append(game)
+        while len(waiting[number]) == GAMES_PER_BLOCK:
+            yield sorted(waiting.pop(number), key=lambda game: game.id)
+            number += 1
+
+
+class _ProgressReporter:
+    """Shows the state of an undecided comparison, and advises a quicker metric at most once."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._blocks_shown = 0
+        self._has_advised = False
+
+    def update(self, paired: PairedComparison) -> None:
+        if paired.blocks < _GROWTH_PER_ESTIMATE * self._blocks_shown:
+            return
+        self._blocks_shown = paired.blocks
+        self._progress.estimate(comparison_summary.describe_state(paired))
+        if not self._has_advised and (advice := comparison_summary.advise_points(paired)):
+            self._progress.say(advice)
+            self._has_advised = True

@@ -24,18 +24,17 @@ from arena.runs.kinds.base import Batches, Kind, Stages, invalid_plan, read_sett
 from arena.runs.results import Run, Table, format_metrics, metrics_table
 from arena.scheduling import schedule, stages
 from arena.scheduling.format import Format
-from arena.stats import race_tracker
+from arena.stats import legacy_verdicts, race_tracker
 from arena.stats.comparison import Criterion
 from arena.stats.outcomes import METRICS
-from arena.stats.race_tracker import GAMES_PER_LOOK, RaceAnalysis, RaceState, RaceTracker
-from arena.stats.sequential import BLOCKS_PER_LOOK
+from arena.stats.race_tracker import RaceAnalysis, RaceState, RaceTracker
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan, SkippedEntry
 from arena.store.run_database import RunStore, decode_game
 
 DEFAULT_GAMES_EACH = 9_600
 # After this many blocks, warn if all candidates have played identically.
-_ALIKE_BLOCKS = 2 * BLOCKS_PER_LOOK
+_ALIKE_BLOCKS = 12
 
 
 def build_line_up(
@@ -91,13 +90,13 @@ class Race(Run):
         self.low = gain.low if gain else None
         self.high = gain.high if gain else None
 
-    def overview(self) -> Iterator[str | Table]:
+    def overview(self, all_metrics: bool = False) -> Iterator[str | Table]:
         note = f"The gap is to the top row, in {METRIC_LABELS[self.metric]}, ± its standard error."
         lines = race_summary.format_rows(self.candidates, self.tried, self.metric)
         yield Table(lines, race_summary.TEXT_COLUMNS, [note], self.folder / "candidates.csv")
         if self.gain is not None:
             yield f"{self.winner} against {self.first}, on new shuffles. Positive is better."
-            yield format_metrics(self.metrics, self.metric, "gain")
+            yield format_metrics(self.metrics, self.metric, "gain", all_metrics)
 
 
 class _Settings(Criterion, frozen=True):
@@ -133,11 +132,11 @@ class RaceKind(Kind[RaceAnalysis]):
 
     def check_max_games(self, entrants: int) -> None:
         number = self._count_candidates(entrants)
-        minimum = GAMES_PER_LOOK * number
+        minimum = GAMES_PER_TABLE * number
         if self.max_games is not None and not minimum <= self.max_games <= schedule.MAX_GAMES:
             raise InputError(
                 f"For {number} candidates, the most games must be from {minimum:,} "
-                f"({GAMES_PER_LOOK} each) to {schedule.MAX_GAMES:,}."
+                f"({GAMES_PER_TABLE} each) to {schedule.MAX_GAMES:,}."
             )
 
     def count_blocks(self, format: Format, entrants: int) -> int:
@@ -147,7 +146,7 @@ class RaceKind(Kind[RaceAnalysis]):
         self, plan: Plan, store: RunStore, batches: Batches, progress: Progress
     ) -> Iterator[Stages]:
         """Yield the stage after each interim analysis, with dropped candidates' games cancelled."""
-        tracker = RaceTracker(plan, self.criterion, self.tried)
+        tracker = self._start_tracker(plan)
         for game in store.games():
             tracker.add(game)
         yield self._stages_for(plan, tracker)
@@ -163,9 +162,15 @@ class RaceKind(Kind[RaceAnalysis]):
                 progress.say(race_summary.describe_confirmation(plan, tracker))
             _report_progress(plan, tracker, blocks, progress)
 
+    def _start_tracker(self, plan: Plan) -> RaceTracker:
+        candidates = self._count_candidates(plan.entrants)
+        rule = legacy_verdicts.choose_race_rule(plan, self.criterion, candidates)
+        return RaceTracker(plan, rule, self.tried)
+
     def _stages_for(self, plan: Plan, tracker: RaceTracker) -> Stages:
         so_far = len(tracker.playing), tracker.blocks, tracker.games
         blocks = self._last_affordable_block(plan.entrants, *so_far)
+        blocks -= blocks % tracker.blocks_per_look
         if tracker.last_block:
             blocks = min(blocks, tracker.last_block) if self.max_games else tracker.last_block
         called_off = tuple(tracker.state.called_off(plan.entrants, blocks))
@@ -181,7 +186,7 @@ class RaceKind(Kind[RaceAnalysis]):
             last = blocks + (self.max_games - games) // (GAMES_PER_TABLE * playing)
         # Apply the limit on game ids, which cancelled games also use up.
         last = min(last, schedule.MAX_GAMES // (GAMES_PER_TABLE * entrants))
-        return max(blocks, last - last % BLOCKS_PER_LOOK)
+        return max(blocks, last)
 
     def describe_broken(self, broken: Sequence[SkippedEntry], first: str) -> list[str]:
         """Give each reason once, since one mistyped option breaks all candidates alike."""
@@ -194,7 +199,7 @@ class RaceKind(Kind[RaceAnalysis]):
         return lines
 
     def analyse(self, plan: Plan, games: Iterable[StoredGame]) -> RaceAnalysis:
-        return race_tracker.analyse(plan, RaceTracker(plan, self.criterion, self.tried), games)
+        return race_tracker.analyse(plan, self._start_tracker(plan), games)
 
     def verdict(self, analysis: RaceAnalysis) -> Verdict:
         cautions = [
@@ -227,7 +232,7 @@ class RaceKind(Kind[RaceAnalysis]):
 
     def verify_decisions(self, plan: Plan, games: Iterable[StoredGame]) -> Iterable[str]:
         """Check who dropped out. After a kill, the plan may reflect an earlier interim analysis."""
-        tracker, stage = RaceTracker(plan, self.criterion, self.tried), plan.stages[-1]
+        tracker, stage = self._start_tracker(plan), plan.stages[-1]
         states = [tracker.state]
         states += [tracker.state for game in games if tracker.add(game)]
         possible = (tuple(state.called_off(plan.entrants, stage.block_count)) for state in states)

@@ -1,5 +1,6 @@
 import pytest
 from helpers import plan_of
+from msgspec.structs import replace
 
 from arena.hearts.record import DealRecord, GameRecord
 from arena.runs.kinds.race import RaceKind
@@ -13,7 +14,7 @@ def game_of(fixture, place):
     others = iter(each for each in (1, 2, 3, 4) if each != place)
     places = tuple(place if bot == min(fixture.bots) else next(others) for bot in fixture.bots)
     deal = DealRecord((), (), b"", 0, b"", (0, 0, 0, 0), None)
-    return StoredGame(*fixture, GameRecord((deal,), (), places, (), ()), ())
+    return StoredGame(*fixture[:3], GameRecord((deal,), (), places, (), ()), ())
 
 
 @pytest.mark.parametrize(
@@ -21,7 +22,7 @@ def game_of(fixture, place):
     [(1, "so it is better."), (3, "the race found."), (4, "the race found.")],
 )
 def test_the_gain_never_contradicts_the_lead_that_the_race_has_shown(later_place, ending):
-    plan = plan_of(2, 960, "gauntlet")
+    plan = replace(plan_of(2, 960, "gauntlet"), shuffles_by_seat=True)
     kind = RaceKind(Criterion("score", 0.15), tried=())
     analysis = kind.analyse(plan, [])
     for block in schedule.blocks(plan):

@@ -15,7 +15,7 @@ from arena.stats.outcomes import Outcomes
 
 def simulated(plan, skills, seed, games=None):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))[:games]
-    ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
+    ids, blocks, bots, _ = map(np.array, zip(*fixtures, strict=True))
     performance = np.array(skills)[bots] + np.random.default_rng(seed).standard_normal(bots.shape)
     places = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     points = (4 * places - 3.5).astype(int)

@@ -73,7 +73,7 @@ def test_jobs_hold_each_missing_game_once_and_never_two_of_a_block():
 def test_the_schedule_never_changes():
     """Stored runs are resumed and verified against it."""
     plans = [plan_of(n, 96) for n in (5, 6, 8, 23)] + [plan_of(6, 1, "all_tables")]
-    text = repr([tuple(game) for plan in plans for game in fixtures(plan)])
+    text = repr([game[:3] for plan in plans for game in fixtures(plan)])
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "a4e306d2a0681e4e"
 
 

@@ -19,7 +19,7 @@ FRIEND, HELPER = 2, 5
 def simulate(skills, gift=0.0, seed=0, rank_by="score", games=960, cost=1.0):
     """Play a round robin in which the helper gives the friend this much of its skill."""
     plan = structs.replace(plan_of(len(skills), games), rank_by=rank_by)
-    ids, blocks, bots = map(np.array, zip(*itertools.chain(*schedule.blocks(plan)), strict=True))
+    ids, blocks, bots, _ = map(np.array, zip(*itertools.chain(*schedule.blocks(plan)), strict=True))
     together = ((bots == FRIEND).any(axis=1) & (bots == HELPER).any(axis=1))[:, None]
     performance = np.array(skills)[bots] + np.random.default_rng(seed).standard_normal(bots.shape)
     performance += gift * together * ((bots == FRIEND) * 1.0 - cost * (bots == HELPER))

@@ -13,7 +13,7 @@ from arena.stats.strength import estimate
 
 def outcomes_of(plan, skills, games=None):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))[:games]
-    ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
+    ids, blocks, bots, _ = map(np.array, zip(*fixtures, strict=True))
     performance = np.array(skills)[bots] + np.random.default_rng(0).gumbel(size=bots.shape)
     places = 1.0 + (performance[:, :, None] < performance[:, None, :]).sum(axis=2)
     every = Outcomes(ids, blocks, ids, ids, bots, bots, places, bots, bots < 0, bots)

@@ -18,7 +18,7 @@ from benchmarks import points, seasons
 def simulated(plan, skills, rng, share_played=1.0, forfeits=0.0):
     fixtures = list(itertools.chain.from_iterable(schedule.blocks(plan)))
     fixtures = fixtures[: round(share_played * len(fixtures))]
-    ids, blocks, bots = map(np.array, zip(*fixtures, strict=True))
+    ids, blocks, bots, _ = map(np.array, zip(*fixtures, strict=True))
     games = points.simulate_games(
         points.Conditions(forfeits=forfeits), np.array(skills), bots, blocks, rng
     )

@@ -8,7 +8,7 @@ from arena.workers.job_queue import MAX_ATTEMPTS, JobQueue
 
 
 def queue_of(*jobs):
-    return JobQueue([ScheduledGame(game, game, (0, 1, 2, 3)) for game in job] for job in jobs)
+    return JobQueue([ScheduledGame(game, game, (0, 1, 2, 3), game) for game in job] for job in jobs)
 
 
 def played(game):
