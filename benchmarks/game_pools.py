@@ -30,9 +30,10 @@ class Pool:
     tied: bool = False
     """Whether the bots swap their results at random, which makes them exactly equal."""
 
-    def draw(self, rng: np.random.Generator, blocks: int, shared: bool = False) -> Floats:
-        """Draw blocks. Each seat's shuffles are its own, unless they are `shared`."""
-        chosen = rng.integers(len(self.rows) // 4, size=(blocks, 1 if shared else 4))
+    def draw(self, rng: np.random.Generator, blocks: range, shared: bool = False) -> Floats:
+        """Draw blocks, with the field's six orders in turn. The seats' shuffles may be `shared`."""
+        cycles = rng.integers(len(self.rows) // 24, size=(len(blocks), 1 if shared else 4))
+        chosen = 6 * cycles + np.array(blocks)[:, None] % 6
         rows = self.rows[(4 * chosen + np.arange(4)).ravel()]
         if self.forfeited is not None:
             lost = rng.random(len(rows)) < self.forfeit_rate

@@ -52,9 +52,9 @@ class Truth:
         dealt = rng.choice(_SCORES.astype(np.int8), (4 * blocks, 1))
         return np.where(rng.random(shape, dtype=np.float32) < self.matters, own, dealt) * 1.0
 
-    def draw_rows(self, rng: np.random.Generator, blocks: int) -> Floats:
+    def draw_rows(self, rng: np.random.Generator, blocks: range) -> Floats:
         """Draw what a race reads of `result_row`s on `score`, which is the candidate's place."""
-        return (5 - self.draw(rng, blocks))[..., None] / 2
+        return (5 - self.draw(rng, len(blocks)))[..., None] / 2
 
 
 class RaceSummary(NamedTuple):
@@ -77,7 +77,7 @@ def simulate(truth: Truth, runs: int) -> RaceSummary:
         rule = RaceRule(Criterion("score", MARGIN), Conditions(Rules()), len(truth.scores))
         ended = race(partial(truth.draw_rows, rng), rule)
         winner, blocks = ended.leader, rule.count_confirming_blocks(ended.blocks)
-        gain = rule.estimate_gain("score", truth.draw_rows(rng, blocks)[:, [winner, 0]])
+        gain = rule.estimate_gain("score", truth.draw_rows(rng, range(blocks))[:, [winner, 0]])
         true_gain = truth.scores[winner] - truth.scores[0]
         rows.append(
             (

@@ -19,11 +19,11 @@ from scipy.stats import gmean, norm
 from arena.runs.kinds.comparison import DEFAULT_MAX_GAMES
 from arena.stats import sequential
 from arena.stats.comparison import (
-    BETS,
     DEFAULT_MARGINS,
     GAMES_PER_BLOCK,
     Criterion,
     PairedComparison,
+    choose_bets,
 )
 from arena.stats.legacy_verdicts import BlockComparison, BlockRaceRule
 from arena.stats.outcomes import METRICS, Floats
@@ -71,7 +71,7 @@ def compare(pool: Pool, criterion: Criterion, runs: int, before: bool = False) -
         paired = (BlockComparison if before else PairedComparison)(criterion, pool.conditions)
         verdict, blocks = "undecided", 0
         while verdict == "undecided" and blocks < MAX_BLOCKS:
-            paired.add_rows(pool.draw(rng, min(blocks + 24, MAX_BLOCKS - blocks), before))
+            paired.add_rows(pool.draw(rng, range(blocks, min(2 * blocks + 24, MAX_BLOCKS)), before))
             verdict, blocks = paired.decision()
         covered = math.nan if before else _always_holds(paired, blocks, truth)
         ends.append((GAMES_PER_BLOCK * blocks, wrong.get(verdict, False), covered))
@@ -81,7 +81,7 @@ def compare(pool: Pool, criterion: Criterion, runs: int, before: bool = False) -
 
 def _always_holds(paired: PairedComparison, blocks: int, truth: float) -> bool:
     metric, margin = paired.criterion.metric, paired.criterion.margin
-    bets, differences = BETS[metric], paired.differences(metric, blocks)
+    bets, differences = choose_bets(paired.criterion), paired.differences(metric, blocks)
     for (leads, losses, _), mean in ((differences, truth), (differences.swapped(), -truth)):
         looks = bets.log_returns(leads, losses, mean).cumsum(axis=0)[3::4]
         if bets.log_wealth(looks).max() > bets.log_threshold(mean, margin):
@@ -106,19 +106,20 @@ def good_forecasts(pool: Pool, criterion: Criterion, blocks: int, runs: int) -> 
     rng, ratios = np.random.default_rng(0), []
     for _ in range(runs):
         paired = PairedComparison(criterion, pool.conditions)
-        paired.add_rows(pool.draw(rng, blocks))
+        paired.add_rows(pool.draw(rng, range(blocks)))
         if forecast := paired.games_needed():
             while paired.decision()[0] == "undecided" and paired.blocks < MAX_BLOCKS:
-                paired.add_rows(pool.draw(rng, paired.blocks))
+                paired.add_rows(pool.draw(rng, range(paired.blocks, 2 * paired.blocks)))
             ratios.append(forecast / (GAMES_PER_BLOCK * (paired.decision()[1] - blocks)))
     return float(np.mean(abs(np.log2(ratios)) <= 1))
 
 
-def race(draw: Callable[[int], Floats], rule: RaceRule) -> Elimination:
+def race(draw: Callable[[range], Floats], rule: RaceRule) -> Elimination:
     """Run one race on the blocks that `draw` gives."""
     state = Elimination(rule)
     while state.verdict == "undecided" and state.blocks < MAX_BLOCKS:
-        state.look(draw(rule.blocks_per_look)[:, state.remaining])
+        blocks = range(state.blocks, state.blocks + rule.blocks_per_look)
+        state.look(draw(blocks)[:, state.remaining])
     return state
 
 
@@ -141,7 +142,7 @@ def race_against_forfeiters(pool: Pool, forfeited: Floats, rivals: int, runs: in
     """
     rng, rate = np.random.default_rng(0), pool.with_forfeits(forfeited, 0).forfeit_rate
 
-    def draw(blocks: int) -> Floats:
+    def draw(blocks: range) -> Floats:
         rows = pool.draw(rng, blocks)[:, [1] + [0] * rivals]
         lost = (rng.random(rows.shape[:2]) < rate) & (np.arange(rivals + 1) > 0)
         rows[lost] = rng.choice(forfeited[:, 0], lost.sum())
@@ -207,7 +208,9 @@ def _measure_pair(
     (raced_before, _), (raced, lost) = (
         race_two(whole, metric, runs // 8, o) for o in (True, False)
     )
-    wrong, covered = worst_errors(paired, metric, runs)
+    # A bot that forfeits comes closest to the limit on points, so that needs more runs.
+    closest = metric == "points" and name.startswith("forfeits")
+    wrong, covered = worst_errors(paired, metric, runs * (5 if closest else 1))
     quarter = math.ceil(now.games / GAMES_PER_BLOCK / 4)
     forecasts = good_forecasts(paired, criterion, quarter, runs // 8)
     line = (
@@ -269,5 +272,5 @@ def measure(scratch: Path, games_each: int = 9600, runs: int = 2000) -> None:
     fewest = map(fewest_possible, map(games.paired, FIXED_PAIRS), costs)
     print("\nThe fewest games that any method needs for the fixed pairs:", *map(round, fewest))
     pool, forfeited = usual.whole("heuristic", worse[1]), usual.whole(FORFEITER, worse[1]).rows
-    dropped = race_against_forfeiters(pool, forfeited, 19, runs // 2)
+    dropped = race_against_forfeiters(pool, forfeited, 19, runs // 4)
     print(f"A race drops a bot that is level with 19 rivals who forfeit: {dropped:.1%}")

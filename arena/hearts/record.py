@@ -22,6 +22,10 @@ class DealRecord(NamedTuple):
     points: tuple[int, ...]
     moon: int | None
 
+    def seat_of(self, move: int) -> int:
+        """Return the seat that played the card with this index in `plays`."""
+        return ((self.winners[move // 4 - 1] if move >= 4 else self.leader) + move) % 4
+
     def first_differences(self, other: "DealRecord") -> list[tuple[int, int]]:
         """Return the seat and move at which two plays of one shuffle first differ, if they do.
 
@@ -31,7 +35,7 @@ class DealRecord(NamedTuple):
         if passes or self.plays == other.plays:
             return passes
         move = next(move for move in range(52) if self.plays[move] != other.plays[move])
-        return [(([self.leader, *self.winners][move // 4] + move) % 4, move)]
+        return [(self.seat_of(move), move)]
 
 
 class Fault(NamedTuple):

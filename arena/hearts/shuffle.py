@@ -33,7 +33,7 @@ def shuffled(items: Sequence[_Item], seed: str, label: str) -> list[_Item]:
     return result
 
 
-# Cached: a worker deals each block's shuffles four times or more, within a few dozen games.
+# Cached: a worker deals the same shuffles several times, within a few dozen games.
 @functools.lru_cache(256)
 def hands(seed: str, block: int, deal: int) -> tuple[int, ...]:
     deck = shuffled(BITS, seed, f"deal/{block}/{deal}")

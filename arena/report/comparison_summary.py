@@ -1,12 +1,18 @@
 """Word a comparison: its verdict, its state while it is undecided, and its example deals."""
 
 import math
+from collections.abc import Iterator
 
 from arena.common.text import count
 from arena.report import formatting
 from arena.report.formatting import METRIC_LABELS, figure
-from arena.stats.comparison import GAMES_PER_BLOCK, PairedComparison
+from arena.stats.comparison import GAMES_PER_BLOCK, ComparisonAnalysis, PairedComparison
+from arena.stats.example_deals import Swing
 from arena.store.plan import Plan
+
+_VERBS = {"pass": "passed", "lead": "led", "follow": "followed with", "discard": "discarded"}
+# The field does not suit the bots if they take the same end place in this share of enough games.
+_MOST_GAMES, _ENOUGH_GAMES = 0.85, 40
 
 
 def summary(plan: Plan, paired: PairedComparison) -> str:
@@ -51,19 +57,42 @@ def advise_points(paired: PairedComparison) -> str:
     if not (games := paired.games_on_points()):
         return ""
     return (
-        f"A new comparison with --metric points would be quicker, at about {round_games(games):,} "
-        "games in all. It judges the points taken, and not the places."
+        f"A new comparison with --metric points would probably be quicker, at about "
+        f"{round_games(games):,} games in all. It judges the points taken, and not the places."
     )
 
 
+def cautions(analysis: ComparisonAnalysis) -> Iterator[str]:
+    """Yield what may keep a comparison from a useful verdict, and what to do about it."""
+    paired, games = analysis.paired, analysis.counted
+    verdict = paired.decision()[0]
+    if paired.is_alike:
+        yield "No game has told the two apart. Check that your change is in NEW, and takes effect."
+    elif verdict in ("undecided", "equivalent") and paired.criterion.metric != "points":
+        places = games.places[games.bots < 2]
+        for place, word, field in ((1, "first", "stronger"), (4, "last", "weaker")):
+            if len(places) >= _ENOUGH_GAMES and (share := (places == place).mean()) > _MOST_GAMES:
+                yield (
+                    f"The two came {word} in {share:.0%} of their games, so their places show "
+                    f"little. Try a {field} --field, or --metric points."
+                )
+    if advice := advise_points(paired):
+        yield advice
+    if verdict == "undecided" and analysis.complete:
+        yield (
+            "The comparison reached its game limit. To go on, give --resume and --out, and a "
+            f"--max-games well above {len(games.id):,}."
+        )
+
+
 def round_games(games: float) -> int:
-    """Round a predicted number of games to two digits, and to at least one block."""
-    return max(int(float(f"{games:.2g}")), GAMES_PER_BLOCK)
+    """Round a predicted number of games to two digits, and to tens at least."""
+    return max(int(round(float(f"{games:.2g}"), -1)), 10)
 
 
-def describe_choice(trick: int, cards: str) -> str:
-    """Say what a bot chose in a trick, or at the pass, which is trick 0."""
-    return f"played {cards} in trick {trick}" if trick else f"passed {cards}"
+def describe_choice(swing: Swing, cards: str) -> str:
+    """Say what one of the bots chose at an example's first difference."""
+    return f"{_VERBS[swing.kind]} {cards}" + f" in trick {swing.trick}" * bool(swing.trick)
 
 
 def _format_error(error: float, metric: str) -> str:

@@ -21,19 +21,21 @@ from arena.store.plan import GAMES_PER_TABLE, Plan, StoredStruct
 DEFAULT_MARGINS = {"score": 0.15, "win_rate": 0.025, "points": 0.25}
 GAMES_PER_BLOCK = 2 * GAMES_PER_TABLE
 
-PLACE_BETS = Bets(
-    stakes=(0.9, 0.6, 0.4, 0.27, 0.18, 0.12, 0.07),
-    funds=(0.25, 0.14, 0.17, 0.19, 0.15, 0.07, 0.03),
+_PLACE_BETS = Bets(
+    stakes=(0.8, 0.5, 0.3, 0.18, 0.11, 0.06, 0.025),
+    funds=(0.34, 0.1, 0.19, 0.23, 0.1, 0.03, 0.01),
 )
 # On points a game can lose more than a strategy has, which makes its bet better than fair. The
 # funds and errors are lower to make up for that. `python -m benchmarks verdicts` checks them.
 _POINTS_BETS = Bets(
     stakes=(1.2, 0.6, 0.3, 0.15), funds=(0.7, 0.1, 0.08, 0.03), errors_at_margin=(0.027, 0.005)
 )
-BETS = {"score": PLACE_BETS, "win_rate": PLACE_BETS, "points": _POINTS_BETS}
+# With no margin, the stakes are those for this fraction of the default one.
+_SMALLEST_MARGIN = 1 / 32
 # Advise `points` if a new comparison on it would be this many times quicker than going on.
 _MUCH_QUICKER = 2
-_MIN_BLOCKS_FOR_ADVICE = 12
+_CAUTIOUS_CHANCE = 0.75
+_MIN_BLOCKS_FOR_ADVICE = 20
 
 
 class Criterion(StoredStruct, frozen=True):
@@ -41,6 +43,13 @@ class Criterion(StoredStruct, frozen=True):
 
     metric: str
     margin: float
+
+
+def choose_bets(criterion: Criterion, on_points: Bets = _POINTS_BETS) -> Bets:
+    """Return the bets for a metric. A small margin needs small stakes, to find small gaps."""
+    bets = on_points if criterion.metric == "points" else _PLACE_BETS
+    ratio = criterion.margin / DEFAULT_MARGINS[criterion.metric]
+    return bets.for_smaller_gaps(max(ratio, _SMALLEST_MARGIN)) if ratio < 1 else bets
 
 
 def pair_rows(new: StoredGame, old: StoredGame, seat: int) -> list[tuple[float, ...]]:
@@ -66,11 +75,17 @@ class PairedComparison:
         self._conditions = conditions
         self._blocks: list[Floats] = []
         self._results = GameResults(criterion.metric, conditions, 2)
-        self._test = SequentialTest(BETS[criterion.metric], criterion.margin)
+        self._test = SequentialTest(choose_bets(criterion), criterion.margin)
 
     @property
     def blocks(self) -> int:
         return len(self._blocks)
+
+    @property
+    def is_alike(self) -> bool:
+        """Whether the two bots have had the same places and points in every game so far."""
+        rows = self._rows()
+        return bool(len(rows)) and np.array_equal(rows[:, 0], rows[:, 1])
 
     def add(self, block: Sequence[StoredGame]) -> None:
         """Add the schedule's next block, which must be whole."""
@@ -90,22 +105,26 @@ class PairedComparison:
         """Estimate the difference from this many blocks, by default those of the verdict."""
         differences = self.differences(metric, self.decision()[1] if blocks is None else blocks)
         bound = largest_difference(metric, self._conditions.rules)
-        return sequential.estimate(differences, BETS[metric], self._margin_of(metric), bound)
+        bets = choose_bets(self._criterion_on(metric))
+        return sequential.estimate(differences, bets, self._margin_of(metric), bound)
 
-    def games_needed(self) -> float | None:
-        """Predict the further games to a verdict: infinity if none is in sight, None if unknown."""
+    def games_needed(self, chance: float = 0.5) -> float | None:
+        """Predict the further games that give a verdict with this chance.
+
+        Return infinity if no verdict is in sight, and None if there is one or nothing is played.
+        """
         if self.decision()[0] != "undecided" or not self.blocks:
             return None
-        return 2 * self._test.forecast(self.differences(self.criterion.metric))
+        return 2 * self._test.forecast(self.differences(self.criterion.metric), chance)
 
     def games_on_points(self) -> float | None:
         """Predict the games of a new comparison on `points`, if that would be much quicker."""
         needed = self.games_needed()
         if not needed or self.criterion.metric == "points" or self.blocks < _MIN_BLOCKS_FOR_ADVICE:
             return None
-        other = PairedComparison(Criterion("points", DEFAULT_MARGINS["points"]), self._conditions)
+        other = PairedComparison(self._criterion_on("points"), self._conditions)
         other.add_rows(self._rows())
-        games = GAMES_PER_BLOCK * other.decision()[1] + (other.games_needed() or 0)
+        games = GAMES_PER_BLOCK * other.decision()[1] + (other.games_needed(_CAUTIOUS_CHANCE) or 0)
         return games if _MUCH_QUICKER * games < needed else None
 
     def differences(self, metric: str, blocks: int | None = None) -> Differences:
@@ -113,6 +132,10 @@ class PairedComparison:
 
     def _rows(self, blocks: int | None = None) -> Floats:
         return np.array(self._blocks[:blocks]).reshape(-1, 2, 6)
+
+    def _criterion_on(self, metric: str) -> Criterion:
+        default = Criterion(metric, DEFAULT_MARGINS[metric])
+        return self.criterion if metric == self.criterion.metric else default
 
     def _margin_of(self, metric: str) -> float:
         return self.criterion.margin if metric == self.criterion.metric else 0

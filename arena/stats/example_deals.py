@@ -1,8 +1,8 @@
 """Choose a few deals that show how two bots differ.
 
-A deal is an example if the compared bot's own choice was the first thing to differ, and its points
-then differed. Examples are grouped by the kind of that choice and by who gained, and the groups
-take turns, so that the few that are shown are not all alike.
+A deal is an example if the compared bot's own choice was the first thing to differ, that choice
+could matter, and the bot's points then differed. Examples are grouped by the kind of that choice
+and by who gained, and the groups take turns, so that the few that are shown are not all alike.
 """
 
 import heapq
@@ -30,8 +30,10 @@ class Swing(NamedTuple):
     old_game: int
     new_points: int
     old_points: int
+    kind: str
+    """The first choice that differed: `pass`, `lead`, `follow` or `discard`."""
     trick: int
-    """The trick in which the bots first chose differently, or 0 for the pass."""
+    """The trick of that choice, or 0 for the pass."""
     new_choice: str
     old_choice: str
 
@@ -54,10 +56,13 @@ class ExampleDeals:
             if [each for each, _ in differences] != [seat]:
                 continue
             move = differences[0][1]
+            if move != PASSING and _are_interchangeable(one, other, move):
+                continue
+            kind = _kind_of_choice(one, move)
             choices = _choice(one, seat, move), _choice(other, seat, move)
-            swing = Swing(number, seat, new.id, old.id, *points, move // 4 + 1, *choices)
+            swing = Swing(number, seat, new.id, old.id, *points, kind, move // 4 + 1, *choices)
             is_moon = one.moon is not None or other.moon is not None
-            group = "moon" if is_moon else _kind_of_choice(one, move), points[0] < points[1]
+            group = "moon" if is_moon else kind, points[0] < points[1]
             self._points[group] += abs(points[0] - points[1])
             self._groups[group] = heapq.nlargest(
                 1 if is_moon else _EXAMPLES, [*self._groups[group], swing], key=_clarity
@@ -78,6 +83,15 @@ def _clarity(swing: Swing) -> tuple[int, int]:
 
 def _choice(deal: DealRecord, seat: int, move: int) -> str:
     return " ".join(names_of(deal.passes[seat])) if move == PASSING else NAMES[deal.plays[move]]
+
+
+def _are_interchangeable(one: DealRecord, other: DealRecord, move: int) -> bool:
+    """Tell whether two cards would win and lose the same tricks, for the same points."""
+    low, high = sorted((one.plays[move], other.plays[move]))
+    if NAMES[low][1] != NAMES[high][1] or {NAMES[low], NAMES[high]} & {"QS", "JD"}:
+        return False
+    seat, still_in_play = one.seat_of(move), range(move - move % 4, len(one.plays))
+    return not any(low < one.plays[n] < high and one.seat_of(n) != seat for n in still_in_play)
 
 
 def _kind_of_choice(deal: DealRecord, move: int) -> str:

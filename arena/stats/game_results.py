@@ -37,11 +37,12 @@ class Conditions(NamedTuple):
         `points` are the rival's points a deal, and `deals` the mean length of its games.
         """
         per_deal = metric_range("points", self.rules)[0] - points.clip(max=_MOST_RIVAL_POINTS)
+        length: Floats | float = _LONGEST_FORFEITED_GAME
         if self.has_usual_field and self.rules == Rules():
-            return np.asarray(
-                per_deal * _USUAL_FORFEITED_DEALS / deals.clip(_USUAL_FORFEITED_DEALS)
-            )
-        return np.asarray(per_deal * _LONGEST_FORFEITED_GAME)
+            length = _USUAL_FORFEITED_DEALS / deals.clip(_USUAL_FORFEITED_DEALS)
+        # In a very short game, one bad deal may cost more than a forfeit usually does.
+        one_deal = largest_difference("points", self.rules) / deals.clip(1)
+        return np.asarray(np.maximum(per_deal * length, one_deal))
 
 
 def result_row(record: GameRecord, seat: int, points: list[int]) -> tuple[float, ...]:

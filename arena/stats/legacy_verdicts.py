@@ -42,7 +42,7 @@ class BlockComparison(PairedComparison):
         scale = metric_scale(metric, self._conditions.rules)
         return legacy_sequential.estimate(leads, scale, self._margin_of(metric))
 
-    def games_needed(self) -> None:
+    def games_needed(self, chance: float = 0.5) -> None:
         return None
 
 

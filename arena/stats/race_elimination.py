@@ -12,7 +12,7 @@ import math
 import numpy as np
 from scipy.special import stdtrit
 
-from arena.stats.comparison import PLACE_BETS, Criterion, to_differences
+from arena.stats.comparison import Criterion, choose_bets, to_differences
 from arena.stats.game_results import Conditions, GameResults
 from arena.stats.outcomes import Floats
 from arena.stats.sequential import ALPHA, Bets, Estimate, standard_error
@@ -32,7 +32,7 @@ class RaceRule:
 
     def __init__(self, criterion: Criterion, conditions: Conditions, candidates: int) -> None:
         self.criterion, self.candidates, self._conditions = criterion, candidates, conditions
-        self._bets = _POINTS_BETS if criterion.metric == "points" else PLACE_BETS
+        self._bets = choose_bets(criterion, _POINTS_BETS)
         self._results = GameResults(criterion.metric, conditions, candidates)
 
     def observe(self, rows: Floats, candidates: list[int]) -> tuple[Floats, Floats]:
@@ -49,7 +49,8 @@ class RaceRule:
     def count_confirming_blocks(self, raced: int) -> int:
         """Return the confirmation's length, which is enough to measure the gap that the race found.
 
-        On points a race ends sooner than its noise alone would allow, so that takes as long again.
+        That is half the race's. On points it is all of it, since the gain's interval is wide there
+        until forfeits would have shown.
         """
         blocks = raced if self.criterion.metric == "points" else raced // 2
         return max(_MIN_CONFIRMING_BLOCKS, blocks - blocks % _FIELD_ORDERS)

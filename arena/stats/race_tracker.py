@@ -18,6 +18,9 @@ from arena.stats.sequential import Estimate, standard_error
 from arena.store.games import StoredGame
 from arena.store.plan import GAMES_PER_TABLE, Plan
 
+# In fewer blocks, different bots may well tie.
+_MIN_ALIKE_BLOCKS = 6
+
 
 @dataclass(frozen=True)
 class RaceState:
@@ -114,7 +117,9 @@ class RaceTracker:
     def all_alike(self) -> bool:
         """Whether no block has told any two candidates apart."""
         first, *others = map(self._elimination.results_of, range(len(self.candidates)))
-        return bool(len(first)) and all(np.array_equal(first, other) for other in others)
+        return len(first) >= _MIN_ALIKE_BLOCKS and all(
+            np.array_equal(first, other) for other in others
+        )
 
     def add(self, game: StoredGame) -> bool:
         """Add a game, and return whether that has completed a look."""

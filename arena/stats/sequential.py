@@ -32,8 +32,13 @@ class Bets(NamedTuple):
     """The fraction of its wealth that each strategy would lose in a game that is lost outright."""
     funds: tuple[float, ...]
     """The wealth that each strategy starts with. Together they have at most 1."""
-    errors_at_margin: tuple[float, float] = (0.04, 0.01)
+    errors_at_margin: tuple[float, float] = (0.045, 0.005)
     """The chances of wrongly ruling out a mean at the margin or beyond: towards zero, and away."""
+
+    def for_smaller_gaps(self, ratio: float) -> "Bets":
+        """Spread the stakes downwards, so that the last is `ratio` times what it was."""
+        factors = np.geomspace(1, ratio, len(self.stakes))
+        return self._replace(stakes=tuple((factors * self.stakes).tolist()))
 
     def log_returns(self, differences: Floats, worst_loss: Floats, mean: float) -> Floats:
         """Return log returns for bets that the mean is above `mean`, with strategies last."""
@@ -104,11 +109,11 @@ class SequentialTest:
         if len(decided):
             self.verdict = ("better", "worse", "equivalent")[outcomes[:, last].argmax()]
 
-    def forecast(self, differences: Differences) -> float:
+    def forecast(self, differences: Differences, chance: float) -> float:
         """Predict how many more pairs of games a verdict takes, or infinity if none is in sight.
 
-        `differences` are all that were added. The true mean is still uncertain, so this is the
-        median over several means that fit them.
+        `differences` are all that were added. The true mean is still uncertain, so this is a
+        quantile over several means that fit them.
         """
         leads = differences.leads
         truths = leads.mean() + (standard_error(leads) or 0) * _FORECAST_TRUTHS
@@ -121,7 +126,8 @@ class SequentialTest:
                 growth[bot, column] = gain - slope**2 * leads.var() / 2
         future = self._returns[:, :, None, None] + growth[:, :, :, None] * _FORECAST_GAMES[:, None]
         decided = self._find_verdicts(future).any(axis=0)
-        return float(np.median(np.where(decided, _FORECAST_GAMES, math.inf).min(axis=1)))
+        by_truth = np.where(decided, _FORECAST_GAMES, math.inf).min(axis=1)
+        return float(np.quantile(by_truth, chance, method="nearest"))
 
     def _find_verdicts(self, returns: Floats) -> Flags:
         """Return where the verdict would be `better`, `worse` and `equivalent`, in that order."""

@@ -61,8 +61,16 @@ def test_an_undecided_comparison_says_how_far_off_a_verdict_is_on_the_deciding_m
         f"after 16 games. Its standard error is {error:.2f}. A verdict needs about "
         f"{result.games_needed:,} more games.\n"
     )
+    assert "--max-games well above 16" in output
     assert "win rate" not in output and "points a deal" not in output
     assert "points a deal" in cli(*args, "--all-metrics").stdout
+
+
+@pytest.mark.slow
+def test_a_field_that_is_far_too_weak_is_pointed_out(home):
+    settings = {"field": ["random"] * 3, "max_games": 48, "seed": 1}
+    result = api.compare("heuristic", "heuristic", new_options={"void_bonus": 0}, **settings)
+    assert any("Try a stronger --field" in each for each in result.cautions)
 
 
 @pytest.mark.slow
@@ -82,6 +90,7 @@ def test_a_deterministic_bot_is_equivalent_to_itself(home):
     assert (result.verdict, result.difference) == ("equivalent", 0)
     assert -result.margin <= result.low < 0 < result.high <= result.margin
     assert result.swings.empty
+    assert any("No game has told the two apart" in each for each in result.cautions)
 
 
 @pytest.mark.slow

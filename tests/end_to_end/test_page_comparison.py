@@ -35,9 +35,8 @@ def games(undecided):
 def test_the_pages_figures_are_those_of_the_comparison(screen, undecided, visit):
     page = visit(undecided.folder / "report.html", screen=screen)
     assert page.inner_text("#verdict") == undecided.summary
-    assert not page.locator("#other-differences").is_visible()
-    page.click("#other-metrics summary")
-    rows = cells(page, "#differences tbody tr, #other-differences tbody tr")
+    rows = cells(page, "#differences tbody tr, details #other-differences tbody tr")
+    assert len(cells(page, "#differences tbody tr")) == 1
     shown = [float(row[1].strip("%")) for row in rows]
     assert shown == pytest.approx(list(undecided.metrics["difference"] * [1, 100, 1]), abs=0.051)
     band = [
@@ -53,12 +52,16 @@ def test_the_page_and_the_terminal_say_who_shot_the_moon(undecided, games, visit
         (row, side, swing)
         for row, swing in enumerate(undecided.swings.to_dict("records"))
         for side in ("new", "old")
-        if swing[f"{side}_points"] == 26
+        if games[swing[f"{side}_game"]]["deals"][swing["deal"] - 1]["moon"] is not None
     )
     game, cards = games[swing[f"{side}_game"]], swing[f"{side}_choice"]
-    shooter = game["bots"][game["deals"][swing["deal"] - 1]["moon"]]
-    choice = f"played {cards} in trick {swing['trick']}" if swing["trick"] else f"passed {cards}"
-    expected = f"{choice} and scored 26 as {shooter} shot the moon"
+    moon = game["deals"][swing["deal"] - 1]["moon"]
+    points, shooter = (0, "it") if moon == swing["seat"] else (26, game["bots"][moon])
+    verbs = {"pass": "passed", "lead": "led", "follow": "followed with", "discard": "discarded"}
+    choice = f"{verbs[swing['kind']]} {cards}" + f" in trick {swing['trick']}" * bool(
+        swing["trick"]
+    )
+    expected = f"{choice} and scored {points} as {shooter} shot the moon"
     assert f"game {game['game']}: {expected}" in cells(page, "#swings tbody tr")[row]
     assert f"{expected}: arena replay {undecided.folder} {game['game']} " in undecided.output
     assert "took" not in page.inner_text("#swings") + page.text_content("#game") + undecided.output

@@ -293,8 +293,9 @@ def test_the_page_shows_the_gain_the_dropouts_and_each_option(screen, finished, 
 
 @pytest.mark.slow
 @needs("chromium")
-@pytest.mark.parametrize("kept", [0, 100])
+@pytest.mark.parametrize("kept", [0, 16, 100])
 def test_a_race_that_has_hardly_begun_has_a_page(kept, finished, visit, tmp_path):
     page = visit(pages.unfinished(finished, kept, tmp_path))
     assert ("undecided" if kept else "too few games") in page.inner_text("#verdict")
     assert len(cells(page, "#candidates tbody tr")) == 3
+    assert "nan%" not in page.inner_html("#candidates")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -125,8 +126,10 @@ def test_comparisons_and_races_keep_their_verdicts_and_intervals(sample, home):
 def test_a_race_of_an_earlier_release_resumes_under_its_own_rule(home):
     unpack("format-2-verdicts", home)
     settings = {"metric": "points", "margin": 5, "field": ["duck"] * 3, "config": "one.yaml"}
-    resumed = api.race(["random", "heuristic", "duck"], out="half-race", resume=True, **settings)
-    assert resumed.summary == api.load("race").summary
+    resume = partial(api.race, ["random", "heuristic", "duck"], out="half-race", resume=True)
+    edit_store("half-race", "DELETE FROM games WHERE id > 40")
+    assert resume(max_games=60, **settings).games_played == 72
+    assert resume(**settings).summary == api.load("race").summary
 
 
 @pytest.fixture

@@ -223,7 +223,7 @@ def test_the_fields_of_compare_json(runs):
     assert missing("difference low high standard_error", data["metrics"]["score"]) == []
     assert missing("new old field", data["forfeits"]) == []
     swing = "deal seat new_game old_game new_points old_points new_replay old_replay"
-    assert missing(f"{swing} trick new_choice old_choice", data["swings"][0]) == []
+    assert missing(f"{swing} kind trick new_choice old_choice", data["swings"][0]) == []
 
 
 def test_the_fields_of_a_race(tmp_path):

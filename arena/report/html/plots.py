@@ -117,7 +117,7 @@ def gap_axis(tracker: RaceTracker) -> Axis:
     """Return an axis that shows the margin and every candidate's gap with its standard error."""
     ends = [-tracker.criterion.margin]
     for each in tracker.standings():
-        ends += [each.gap - each.standard_error, each.gap + each.standard_error]
+        ends += [each.gap, each.gap - each.standard_error, each.gap + each.standard_error]
     return Axis.around(ends, axis_style(tracker.criterion.metric, signed=True))
 
 

@@ -38,7 +38,10 @@ class Kind(ABC, Generic[_Analysis]):
     name: ClassVar[str]
     """The name that is stored in the plan, and used in messages."""
     stops_early: ClassVar[bool] = False
-    """Whether the run may end before its planned games are played. Its games are independent."""
+    """Whether the run may end before its planned games are played.
+
+    Such a run gives each seat its own shuffles, so that its test can count every game.
+    """
     has_standings: ClassVar[bool] = True
     """Whether the run ranks all its bots, so that a final can take the best."""
     needs_an_entrant: ClassVar[bool] = True

@@ -91,7 +91,10 @@ class Comparison(Run):
         return metrics_table(self._pairing.estimate)
 
     def overview(self, all_metrics: bool = False) -> Iterator[str | Table]:
-        yield f"{self.new} against {self.old}. Positive means that {self.new} is better."
+        better = (
+            "takes fewer points" if self.metric == "points" and not all_metrics else "is better"
+        )
+        yield f"{self.new} against {self.old}. Positive means that {self.new} {better}."
         for name, options in ((self.new, self.new_options), (self.old, self.old_options)):
             if options:
                 yield f"Options of {name}: {one_line(json.dumps(options, ensure_ascii=False))}"
@@ -105,7 +108,7 @@ class Comparison(Run):
 
     def _describe_deal(self, swing: Swing, number: int, cards: str) -> str:
         source, game = game_pack.find(self.folder, number)
-        choice = comparison_summary.describe_choice(swing.trick, cards)
+        choice = comparison_summary.describe_choice(swing, cards)
         points = formatting.describe_points(game, swing.seat, swing.deal, source.rules)
         return f"{choice} and {points}: {shell.replay_command(self.folder, number, swing.deal)}"
 
@@ -168,7 +171,7 @@ class ComparisonKind(Kind[ComparisonAnalysis]):
         cautions = [
             *forfeit_cautions(analysis, analysis.plan.active),
             *common_cautions(analysis),
-            *filter(None, [comparison_summary.advise_points(analysis.paired)]),
+            *comparison_summary.cautions(analysis),
         ]
         return Verdict(comparison_summary.summary(analysis.plan, analysis.paired), cautions)
 

@@ -170,7 +170,7 @@ class RaceKind(Kind[RaceAnalysis]):
     def _stages_for(self, plan: Plan, tracker: RaceTracker) -> Stages:
         so_far = len(tracker.playing), tracker.blocks, tracker.games
         blocks = self._last_affordable_block(plan.entrants, *so_far)
-        blocks -= blocks % tracker.blocks_per_look
+        blocks = max(blocks - blocks % tracker.blocks_per_look, tracker.blocks_per_look)
         if tracker.last_block:
             blocks = min(blocks, tracker.last_block) if self.max_games else tracker.last_block
         called_off = tuple(tracker.state.called_off(plan.entrants, blocks))

@@ -22,7 +22,9 @@ def test_points_are_advised_where_they_are_much_quicker_with_the_games_that_they
     on_points = compared("points", 20)
     games = 8 * on_points.decision()[1]
     assert on_points.decision()[0] == "better"
-    assert f"at about {games} games" in comparison_summary.advise_points(compared("score", 20))
+    assert f"at about {round(games, -1)} games" in comparison_summary.advise_points(
+        compared("score", 20)
+    )
 
 
 def test_points_are_not_advised_too_early_or_to_one_who_uses_them():

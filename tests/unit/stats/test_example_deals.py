@@ -1,10 +1,13 @@
 from functools import cache, partial
 
+import pytest
+
 from arena import protocol
 from arena.common.limits import Limits
 from arena.hearts import shuffle
 from arena.hearts.cards import NAMES, names_of
 from arena.hearts.game import Game
+from arena.hearts.record import DealRecord, GameRecord
 from arena.hearts.referee import play_game
 from arena.hearts.rules import Rules
 from arena.stats.example_deals import ExampleDeals
@@ -57,3 +60,22 @@ def test_an_example_names_the_first_choice_that_differed():
 
 def test_a_deal_in_which_another_seat_differed_first_is_no_example():
     assert examples_of(["heuristic", "moon"], ["heuristic", "duck"]) == []
+
+
+@pytest.mark.parametrize(("cards", "examples"), [(("2C", "3C"), 0), (("2C", "AC"), 1)])
+def test_a_choice_between_cards_with_no_other_seats_card_between_them_is_no_example(
+    cards, examples
+):
+    """Seat 0 leads every trick, and holds the 2, 3 and ace of clubs."""
+
+    def game(first, points):
+        own = [first, *sorted({"2C", "3C", "AC"} - {first})]
+        rest = iter(name for name in NAMES if name not in own)
+        order = [own[n // 4] if n in (0, 4, 8) else next(rest) for n in range(52)]
+        plays = bytes(map(NAMES.index, order))
+        deal = DealRecord((), (0,) * 4, plays, 0, bytes(13), (points, 0, 0, 0), None)
+        return StoredGame(1, 1, (), GameRecord((deal,), (), (), (), ()), ())
+
+    chosen = ExampleDeals()
+    chosen.add(game(cards[0], 0), game(cards[1], 13), 0)
+    assert [each.kind for each in chosen.best()] == ["lead"] * examples

@@ -38,3 +38,8 @@ def test_a_forfeited_game_counts_as_short_only_under_the_conditions_that_were_me
     others = Conditions(Rules()), USUAL._replace(rules=Rules(target=200))
     usual, *costs = (each.forfeit_cost(np.array(6), np.array(10.4)) for each in (USUAL, *others))
     assert usual < 16 and costs == pytest.approx([22, 22])
+
+
+def test_in_a_game_of_one_deal_the_worst_loss_is_all_that_the_rules_allow():
+    conditions = Conditions(Rules(max_deals=1, moon="subtract"))
+    assert conditions.forfeit_cost(np.array(6), np.array(1)) == 52

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from arena.stats import sequential
-from arena.stats.comparison import BETS, PLACE_BETS
+from arena.stats.comparison import DEFAULT_MARGINS, Criterion, choose_bets
 from arena.stats.sequential import Differences, SequentialTest
 
 BOUNDS = {"score": 6, "win_rate": 1, "points": 26}
+BETS = {metric: choose_bets(Criterion(metric, DEFAULT_MARGINS[metric])) for metric in BOUNDS}
+PLACE_BETS = BETS["score"]
 
 
 def with_loss(leads, loss=6):
@@ -97,12 +99,12 @@ def test_the_forecast_is_near_the_games_that_a_verdict_then_takes(lead):
         leads = score_leads(rng, 8000, 0.2, lead)
         if (early := run_test(leads[:200])).verdict == "undecided":
             taken = 4 * run_test(leads).blocks - 200
-            ratios.append(early.forecast(with_loss(leads[:200])) / taken)
+            ratios.append(early.forecast(with_loss(leads[:200]), 0.5) / taken)
     assert 0.5 < np.median(ratios) < 2
 
 
 def test_no_verdict_is_forecast_for_equal_bots_with_no_margin():
-    assert run_test(np.zeros(40), margin=0).forecast(with_loss(np.zeros(40))) == math.inf
+    assert run_test(np.zeros(40), margin=0).forecast(with_loss(np.zeros(40)), 0.5) == math.inf
 
 
 def test_equal_bots_that_both_forfeit_now_and_then_seldom_get_a_winner_on_points():
@@ -111,3 +113,11 @@ def test_equal_bots_that_both_forfeit_now_and_then_seldom_get_a_winner_on_points
         leads = rng.choice([-20, 0, 20], 1200, p=[0.01, 0.98, 0.01])
         verdicts.append(run_test(leads, 0.25, BETS["points"], loss=16).verdict)
     assert verdicts.count("better") + verdicts.count("worse") <= 30
+
+
+@pytest.mark.parametrize(
+    ("margin", "lead", "verdict"), [(0.03, 0, "equivalent"), (0, 0.02, "better")]
+)
+def test_a_small_margin_gets_its_verdict_in_spite_of_much_noise(margin, lead, verdict):
+    leads = lead + np.tile([6.0, -6, 2, -2, 0, 0, 0, 0], 50_000)
+    assert run_test(leads, margin, choose_bets(Criterion("score", margin))).verdict == verdict
