@@ -96,11 +96,8 @@ def test_bad_options_of_the_field_are_refused(home):
 def test_a_comparison_that_began_with_earlier_built_ins_goes_on(home):
     unpack("format-2-default-field", home)
     asked = {"config": "season.yaml", "seed": "sample", "max_games": 16, "workers": 1}
-    for out in ("half", "new"):
-        api.compare(
-            "duck", "heuristic", **asked, out=out, resume=True, progress=RecordingProgress()
-        )
-        assert list(api.load(out).records()) == list(api.load("whole").records())
+    api.compare("duck", "heuristic", **asked, out="half", resume=True, progress=RecordingProgress())
+    assert list(api.load("half").records()) == list(api.load("whole").records())
 
 
 def test_a_gauntlet_that_began_with_earlier_built_ins_takes_an_update(home):

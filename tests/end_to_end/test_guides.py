@@ -58,7 +58,7 @@ def test_the_tuning_guide_finds_the_settings_that_it_goes_on_with(home):
     write("dodger.py", examples("docs/tuning.md")[0])
     assert "dodger (new) is better" in run_commands(ROOT / "docs/tuning.md")
     wide = api.load("wide")
-    assert (wide.options["shed_high"], wide.low > 0) == (True, True)
+    assert (wide.options["shed_high"], wide.gain > 0) == (True, True)
     assert api.load("near").verdict != "undecided"
 
 

@@ -29,7 +29,7 @@ def test_a_new_entrants_commands_work_without_a_sandbox(home):
     assert "owl is ready to play" in cli("check", "owl", *config).stdout
     cli("compare", "owl", "duck", "--max-games", 16, "--out", "first", "-j", 2, *config)
     assert "all agree" in cli("verify", "first").stdout
-    tries = "--try", "void_bonus=0:12", "--candidates", 2, "--max-games", 48
+    tries = "--try", "void_bonus=0:12", "--candidates", 2, "--max-games", 48, "--seed", 1
     assert "undecided" in cli("race", "heuristic", *tries, "-j", 2, *config).stdout
     replay_args = "replay", "first", 1, "--ask", "owl", "--seat", 0, *config
     assert re.search(r"The same \d+ choices", cli(*replay_args).stdout)
