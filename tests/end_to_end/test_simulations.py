@@ -87,7 +87,7 @@ def test_intervals_cover_the_true_points_after_a_season_of_steep_progress(table)
     assert 0.92 <= points.coverage(*season, table, 80)["points"] <= 0.98
 
 
-@pytest.mark.parametrize(("candidates", "runs"), [(20, 200), (60, 100)])
+@pytest.mark.parametrize(("candidates", "runs"), [(20, 800), (60, 300)])
 def test_a_race_finds_the_best_in_far_fewer_games_than_equal_shares(candidates, runs):
     truth = racing.TRUTHS["a bell with a deviation of 0.4"](candidates)
     result = racing.simulate(truth, runs)
