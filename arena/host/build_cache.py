@@ -65,9 +65,12 @@ def describe_machine(runtime: Runtime) -> object:
     """
     paths = [*runtime.sandbox.search_path, *_SYSTEM_PATHS]
     for toolchain in runtime.toolchains:
-        # Every build with no sandbox touches .NET's `metadata`.
-        paths += (each for each in toolchain.paths if not each.endswith("metadata"))
+        paths += toolchain.paths
         paths += (each for each in toolchain.expected_folders if each.endswith("-packages"))
+        if root := toolchain.environment.get("DOTNET_ROOT"):
+            # With no sandbox, .NET's first build creates `metadata`, and every build touches it.
+            changed_by_builds = Path(root), Path(root, "metadata")
+            paths = [each for each in paths if Path(each) not in changed_by_builds]
     processor = [sys.platform, platform.machine(), os.environ.get("PROCESSOR_IDENTIFIER")]
     with suppress(OSError):
         details = Path("/proc/cpuinfo").read_text(errors="replace").partition("\n\n")[0]

@@ -14,8 +14,10 @@ from arena.common.limits import Limits
 from arena.common.progress import Progress
 from arena.config import lineup
 from arena.config.settings import Conditions, ExecutionConfig, MachineConfig
+from arena.entries.languages.csharp import CSharp
 from arena.host import build_cache
 from arena.host.entry_installation import admit
+from arena.host.runtime import Runtime
 from arena.host.workspace import Workspace
 
 MARKING = "head -c 9 /dev/urandom >mark; mkdir empty; ln -s mark link; chmod +x mark"
@@ -74,6 +76,25 @@ def test_a_changed_mount_or_toolchain_makes_it_again(sandboxed, home):
     second = mark(runtime, enter())
     os.utime(tools, (1, 1))
     assert len({first, second, mark(runtime, enter())}) == 3
+
+
+def test_what_dotnet_writes_in_its_own_folder_is_no_change_of_toolchain(
+    unsandboxed, home, monkeypatch
+):
+    root = write("dotnet/sdk/10.0.100/version", "1").parents[2]
+    monkeypatch.setattr("arena.entries.languages.csharp.query", lambda *_: f"10.0 [{root}/sdk]")
+    sandbox = replace(unsandboxed.sandbox, search_path=(f"{root}/",))
+
+    def describe():
+        return build_cache.describe_machine(Runtime(sandbox, [CSharp().locate()], None, []))
+
+    for folder in root, root / "sdk":
+        os.utime(folder, (1, 1))
+    installed = describe()
+    (root / "metadata").mkdir()
+    assert describe() == installed
+    (root / "sdk/11.0.100").mkdir()
+    assert describe() != installed
 
 
 def test_a_stored_hash_cant_claim_anothers_build(sandboxed):
