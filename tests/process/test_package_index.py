@@ -118,8 +118,24 @@ def test_a_refusing_index_leaves_the_last_versions_in_place(index, unsandboxed, 
     assert not failures(unsandboxed, home / "second", owl)
 
 
+@pytest.fixture
+def late_size_check(monkeypatch):
+    """Check the size of uv's downloads when it ends, as a slow download would be checked."""
+    wait_for_output = installer._wait_for_output
+
+    def wait_and_watch_again(process, typed, watch):
+        output = wait_for_output(process, typed, watch)
+        watch()
+        return output
+
+    monkeypatch.setattr(installer, "_wait_for_output", wait_and_watch_again)
+
+
 @pytest.mark.slow
-def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
+@pytest.mark.parametrize("download", ["quick", "slow"])
+def test_a_second_index_gives_the_cpu_build_of_torch(download, index, home, request):
+    if download == "slow":
+        request.getfixturevalue("late_size_check")
     index.wheel("nvidia_cublas", "1.0", {"nvidia_cublas/zeros": "0" * (3 << 20)})
     for version in ("2.0", "3.0"):
         index.wheel("torch", version, requires=["nvidia-cublas"])
@@ -139,16 +155,8 @@ def test_a_second_index_gives_the_cpu_build_of_torch(index, home):
 
 @pytest.mark.slow
 def test_packages_that_just_fit_are_not_rejected_while_they_unpack(
-    index, unsandboxed, home, monkeypatch
+    index, unsandboxed, home, late_size_check
 ):
-    wait_for_output = installer._wait_for_output
-
-    def wait_and_watch_again(process, typed, watch):
-        output = wait_for_output(process, typed, watch)
-        watch()
-        return output
-
-    monkeypatch.setattr(installer, "_wait_for_output", wait_and_watch_again)
     index.wheel("perch", "1.0", {"perch/zeros": "0" * (3 << 20)})
     workspace = Workspace(home / "run", Conditions(limits=Limits(packages_mb=4)), unsandboxed, 1)
     (bot,) = admit(workspace, [enter("owl", "perch", "import perch")])

@@ -133,7 +133,9 @@ class PackageCache:
             self._check_size(used + _size(draft), pins)
 
     def _check_download(self, cache: Path, used: int, pins: Iterable[str] = ()) -> None:
-        self._check_size(used + _size(cache), pins)
+        # The pins are not known until uv has resolved them, but it names folders after packages.
+        downloaded = (name for _, folders, _ in os.walk(cache) for name in folders)
+        self._check_size(used + _size(cache), pins or downloaded)
 
     def _check_size(self, size: int, pins: Iterable[str] = ()) -> None:
         if size <= self._max_mb * MB:
